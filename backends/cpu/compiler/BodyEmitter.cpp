@@ -1,0 +1,273 @@
+//===- BodyEmitter.cpp - A kernel's scalar body on many lanes -------------===//
+//
+// Vector code computes every lane, but an element that a mask excludes must
+// raise no flag. So under a mask, each operation that could raise one gets
+// harmless operands in the excluded lanes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "BodyEmitter.h"
+#include "Schedule.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ferry;
+using namespace ferry::cpu;
+using arith::FastMathFlags;
+
+static Lanes emitConstant(Emitter &b, Attribute constant, unsigned lanes) {
+  if (auto parts = dyn_cast<ArrayAttr>(constant))
+    return {b.splat(cast<TypedAttr>(parts[0]), lanes),
+            b.splat(cast<TypedAttr>(parts[1]), lanes)};
+  if (auto real = dyn_cast<FloatAttr>(constant);
+      real && real.getType().isBF16())
+    constant = b.getF32FloatAttr(real.getValue().convertToFloat());
+  return {b.splat(cast<TypedAttr>(constant), lanes)};
+}
+
+static Value roundToBFloat16(Emitter &b, Value value) {
+  unsigned lanes = countLanes(value);
+  auto constant = [&](uint32_t bits) {
+    return b.splat(b.getI32IntegerAttr(static_cast<int32_t>(bits)), lanes);
+  };
+  auto mask = [&](Value bits, uint32_t kept) {
+    return arith::AndIOp::create(b, bits, constant(kept));
+  };
+  Value bits =
+      arith::BitcastOp::create(b, b.widen(b.getI32Type(), lanes), value);
+  Value isOdd = mask(arith::ShRUIOp::create(b, bits, constant(16)), 1);
+  Value nearest = arith::AddIOp::create(
+      b, arith::AddIOp::create(b, bits, constant(0x7fff)), isOdd);
+  Value isNaN =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::sgt,
+                            mask(bits, 0x7fffffff), constant(0x7f800000));
+  Value quiet = arith::OrIOp::create(b, bits, constant(0x400000));
+  return arith::BitcastOp::create(
+      b, value.getType(),
+      mask(arith::SelectOp::create(b, isNaN, quiet, nearest), 0xffff0000));
+}
+
+static Lanes multiplyComplex(Emitter &b, const Lanes &x, const Lanes &y,
+                             FastMathFlags flags) {
+  auto times = [&](unsigned i, unsigned j) -> Value {
+    return arith::MulFOp::create(b, x[i], y[j], flags);
+  };
+  Value reRe = times(0, 0), imIm = times(1, 1);
+  Value imRe = times(1, 0), reIm = times(0, 1);
+  return {arith::SubFOp::create(b, reRe, imIm, flags),
+          arith::AddFOp::create(b, imRe, reIm, flags)};
+}
+
+Lanes cpu::emitIdentity(Emitter &b, Combiner combiner, Type type,
+                        unsigned lanes) {
+  return emitConstant(b, getIdentity(combiner, type), lanes);
+}
+
+Lanes cpu::emitStep(Emitter &b, Combiner combiner, const Lanes &running,
+                    const Lanes &term, FastMathFlags flags) {
+  if (combiner == Combiner::Product && term.size() == 2)
+    return multiplyComplex(b, running, term, flags);
+  Lanes next;
+  for (auto [runningPart, termPart] : llvm::zip(running, term))
+    next.push_back(buildStep(b, combiner, runningPart, termPart, flags));
+  return next;
+}
+
+Type cpu::getMemoryType(Emitter &b, Type element, unsigned lanes) {
+  if (isa<ComplexType>(element))
+    return b.widen(getPartType(element), 2 * lanes);
+  return b.widen(element.isBF16() ? b.getI16Type() : element, lanes);
+}
+
+Lanes cpu::fromMemory(Emitter &b, Value run, Type element) {
+  unsigned size = countLanes(run);
+  if (isa<ComplexType>(element))
+    return {b.shuffle(run, run, size / 2, [](int64_t i) { return 2 * i; }),
+            b.shuffle(run, run, size / 2, [](int64_t i) { return 2 * i + 1; })};
+  if (!element.isBF16())
+    return {run};
+  Value bits = arith::ExtUIOp::create(b, b.widen(b.getI32Type(), size), run);
+  bits = arith::ShLIOp::create(b, bits, b.splat(b.getI32IntegerAttr(16), size));
+  return {arith::BitcastOp::create(b, b.widen(b.getF32Type(), size), bits)};
+}
+
+Value cpu::toMemory(Emitter &b, const Lanes &value, Type element) {
+  int64_t size = countLanes(value[0]);
+  if (isa<ComplexType>(element))
+    return b.shuffle(value[0], value[1], 2 * size,
+                     [&](int64_t i) { return i / 2 + i % 2 * size; });
+  if (!element.isBF16())
+    return value[0];
+  Value bits =
+      arith::BitcastOp::create(b, b.widen(b.getI32Type(), size), value[0]);
+  bits =
+      arith::ShRUIOp::create(b, bits, b.splat(b.getI32IntegerAttr(16), size));
+  return arith::TruncIOp::create(b, getMemoryType(b, element, size), bits);
+}
+
+/// Whether `op` only moves bits, and so neither rounds nor raises a flag.
+static bool isExact(Operation *op) {
+  return isa<arith::SelectOp, arith::NegFOp, arith::BitcastOp, math::AbsFOp,
+             math::CopySignOp, complex::CreateOp, complex::ReOp, complex::ImOp,
+             complex::NegOp, complex::ConjOp>(op);
+}
+
+/// The value, 0 or 1, with which `operand` can do no harm; none if any will do.
+static std::optional<int> getHarmlessValue(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  if (isa<arith::DivFOp, arith::RemFOp, arith::DivSIOp, arith::RemSIOp,
+          arith::DivUIOp, arith::RemUIOp, math::Atan2Op>(op) &&
+      operand.getOperandNumber() == 1)
+    return 1;
+  if (isa<math::LogOp, math::Log2Op, math::Log10Op, math::AcosOp, math::AcoshOp,
+          math::PowFOp, math::RsqrtOp>(op))
+    return 1;
+  bool isInteger = isa<IntegerType>(operand.get().getType());
+  if (isExact(op) || (isInteger && !isa<arith::SIToFPOp>(op)))
+    return std::nullopt;
+  return 0;
+}
+
+Value BodyEmitter::replaceExcluded(Value value, Value replacement) {
+  return b.fence(
+      arith::SelectOp::create(b, values[mask][0], value, replacement));
+}
+
+Lanes BodyEmitter::getOperand(OpOperand &operand) {
+  Lanes parts = get(operand.get());
+  std::optional<int> harmless = getHarmlessValue(operand);
+  if (!isMasking || !harmless)
+    return parts;
+  for (Value &part : parts) {
+    if (*harmless == 0 && zeroIfExcluded.contains(part))
+      continue;
+    Type type = getElementTypeOrSelf(part);
+    part = replaceExcluded(
+        part,
+        b.splat(*harmless ? b.getOneAttr(type) : b.getZeroAttr(type), lanes));
+  }
+  return parts;
+}
+
+Lanes BodyEmitter::get(Value value) {
+  if (auto known = values.find(value); known != values.end())
+    return known->second;
+  if (auto known = maskedValues.find(value);
+      isMasking && known != maskedValues.end())
+    return known->second;
+  auto argument = dyn_cast<BlockArgument>(value);
+  Lanes result = argument ? getArgument(argument) : emit(value.getDefiningOp());
+  return (isMasking && !argument ? maskedValues : values)[value] = result;
+}
+
+Lanes BodyEmitter::getTerm(const Step &step) {
+  if (!step.mask)
+    return get(step.term);
+  if (step.mask != mask) {
+    maskedValues.clear();
+    zeroIfExcluded.clear();
+    mask = step.mask;
+    get(mask);
+  }
+  isMasking = true;
+  Lanes term = get(step.term);
+  isMasking = false;
+  Lanes identity = emitIdentity(b, step.combiner, step.term.getType(), lanes);
+  for (auto [part, neutral] : llvm::zip(term, identity))
+    if (step.combiner != Combiner::Sum || !zeroIfExcluded.contains(part))
+      part = replaceExcluded(part, neutral);
+  return term;
+}
+
+Lanes BodyEmitter::emit(Operation *op) {
+  if (Attribute constant; matchPattern(op, m_Constant(&constant)))
+    return emitConstant(b, constant, lanes);
+  State operands;
+  for (OpOperand &operand : op->getOpOperands())
+    operands.push_back(getOperand(operand));
+
+  Lanes result;
+  if (isa<complex::ComplexDialect>(op->getDialect()))
+    result = emitComplex(op, operands);
+  else if (isa<arith::SelectOp>(op))
+    for (auto [ifTrue, ifFalse] : llvm::zip(operands[1], operands[2]))
+      result.push_back(
+          arith::SelectOp::create(b, operands[0][0], ifTrue, ifFalse));
+  else
+    result = {emitReal(op, operands)};
+
+  if (isMasking &&
+      isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+          arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, math::SqrtOp,
+          complex::AddOp, complex::SubOp, complex::MulOp>(op))
+    zeroIfExcluded.insert_range(result);
+  return result;
+}
+
+Value BodyEmitter::emitReal(Operation *op, ArrayRef<Lanes> operands) {
+  Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
+  Type type = b.widen(getPartType(to), lanes);
+  Value result = operands[0][0];
+  if (isa<arith::BitcastOp>(op))
+    return fromMemory(
+        b,
+        b.createOrFold<arith::BitcastOp>(getMemoryType(b, to, lanes),
+                                         toMemory(b, {result}, from)),
+        to)[0];
+  // Flang saturates.
+  if (isa<arith::FPToSIOp>(op))
+    return b.callIntrinsic("llvm.fptosi.sat", result, type);
+
+  // Between bfloat16 and f32 there is nothing to do but round.
+  if (!isa<arith::ExtFOp, arith::TruncFOp>(op) || result.getType() != type) {
+    Operation *copy = b.clone(*op);
+    for (auto [i, operand] : llvm::enumerate(operands))
+      copy->setOperand(i, operand[0]);
+    result = copy->getResult(0);
+    result.setType(type);
+  }
+  return to.isBF16() && !isExact(op) ? roundToBFloat16(b, result) : result;
+}
+
+Lanes BodyEmitter::emitComplex(Operation *op, ArrayRef<Lanes> operands) {
+  const Lanes &x = operands.front(), &y = operands.back();
+  auto negate = [&](Value part) { return arith::NegFOp::create(b, part); };
+  return TypeSwitch<Operation *, Lanes>(op)
+      .Case([&](complex::CreateOp) { return Lanes{x[0], y[0]}; })
+      .Case([&](complex::ReOp) { return Lanes{x[0]}; })
+      .Case([&](complex::ImOp) { return Lanes{x[1]}; })
+      .Case([&](complex::NegOp) { return Lanes{negate(x[0]), negate(x[1])}; })
+      .Case([&](complex::ConjOp) { return Lanes{x[0], negate(x[1])}; })
+      .Case([&](complex::AddOp add) {
+        return emitStep(b, Combiner::Sum, x, y, add.getFastmath());
+      })
+      .Case([&](complex::SubOp sub) {
+        return Lanes{arith::SubFOp::create(b, x[0], y[0], sub.getFastmath()),
+                     arith::SubFOp::create(b, x[1], y[1], sub.getFastmath())};
+      })
+      .Case([&](complex::MulOp multiply) {
+        return multiplyComplex(b, x, y, multiply.getFastmath());
+      })
+      .Case([&](complex::AbsOp abs) {
+        return Lanes{b.gather(lanes, [&](unsigned lane) {
+          return b.call(abs.getType().isF32() ? "hypotf" : "hypot",
+                        {b.getLane(x[0], lane), b.getLane(x[1], lane)},
+                        abs.getType());
+        })};
+      })
+      .DefaultUnreachable("canEmit has checked the body");
+}
+
+bool BodyEmitter::canEmit(Operation *op) {
+  return isa<arith::ArithDialect, math::MathDialect>(op->getDialect())
+             ? op->getNumResults() == 1
+             : isa<complex::ConstantOp, complex::CreateOp, complex::ReOp,
+                   complex::ImOp, complex::NegOp, complex::ConjOp,
+                   complex::AddOp, complex::SubOp, complex::MulOp,
+                   complex::AbsOp>(op);
+}

@@ -1,0 +1,62 @@
+//===- BodyEmitter.h - A kernel's scalar body on many lanes -----*- C++ -*-===//
+
+#ifndef FERRY_CPU_BODYEMITTER_H
+#define FERRY_CPU_BODYEMITTER_H
+
+#include "Emitter.h"
+
+#include "ferry/Analysis/Combiner.h"
+
+namespace ferry::cpu {
+
+/// Emits the values of a linalg body as they are asked for.
+class BodyEmitter {
+public:
+  /// Supplies the body's arguments and the kernel's scalars.
+  using GetArgument = llvm::function_ref<Lanes(mlir::BlockArgument)>;
+
+  BodyEmitter(Emitter &b, unsigned lanes, GetArgument getArgument)
+      : b(b), lanes(lanes), getArgument(getArgument) {}
+
+  static bool canEmit(mlir::Operation *op);
+
+  Lanes get(mlir::Value value);
+
+  /// The term of `step`, with the identity in the lanes that its mask excludes.
+  /// Computing it raises no IEEE flag and no trap in those lanes.
+  Lanes getTerm(const Step &step);
+
+private:
+  Lanes emit(mlir::Operation *op);
+  Lanes emitComplex(mlir::Operation *op, llvm::ArrayRef<Lanes> operands);
+  mlir::Value emitReal(mlir::Operation *op, llvm::ArrayRef<Lanes> operands);
+  Lanes getOperand(mlir::OpOperand &operand);
+  mlir::Value replaceExcluded(mlir::Value value, mlir::Value replacement);
+
+  Emitter &b;
+  unsigned lanes;
+  GetArgument getArgument;
+  llvm::DenseMap<mlir::Value, Lanes> values;
+
+  /// The mask in force, and the values that hold only where it is true.
+  mlir::Value mask;
+  llvm::DenseMap<mlir::Value, Lanes> maskedValues;
+  /// The emitted values that are zero wherever the mask is false.
+  llvm::DenseSet<mlir::Value> zeroIfExcluded;
+  bool isMasking = false;
+};
+
+Lanes emitIdentity(Emitter &b, Combiner combiner, mlir::Type type,
+                   unsigned lanes);
+Lanes emitStep(Emitter &b, Combiner combiner, const Lanes &running,
+               const Lanes &term, mlir::arith::FastMathFlags flags = {});
+
+/// Converts between elements as they are in memory and as `Lanes`. A complex
+/// run in memory is one vector of alternating parts.
+Lanes fromMemory(Emitter &b, mlir::Value run, mlir::Type element);
+mlir::Value toMemory(Emitter &b, const Lanes &value, mlir::Type element);
+mlir::Type getMemoryType(Emitter &b, mlir::Type element, unsigned lanes);
+
+} // namespace ferry::cpu
+
+#endif // FERRY_CPU_BODYEMITTER_H

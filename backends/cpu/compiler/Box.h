@@ -1,0 +1,82 @@
+//===- Box.h - A kernel's operands over a range of its loops ----*- C++ -*-===//
+
+#ifndef FERRY_CPU_BOX_H
+#define FERRY_CPU_BOX_H
+
+#include "BodyEmitter.h"
+#include "Schedule.h"
+
+namespace ferry::cpu {
+
+/// An index for each loop of the schedule.
+using Point = llvm::SmallVector<Index, 4>;
+
+struct View {
+  mlir::Type element;
+  mlir::Value data;
+  /// In bytes, for each loop; null where the view does not vary.
+  llvm::SmallVector<Index, 4> strides;
+
+  /// The `lanes` elements from `point` on along `loop`.
+  Lanes load(Emitter &b, const Point &point, unsigned loop,
+             unsigned lanes) const;
+  void store(Emitter &b, const Point &point, unsigned loop,
+             const Lanes &value) const;
+
+private:
+  mlir::Value getAddress(Emitter &b, const Point &point) const;
+};
+
+/// The values that one run of a kernel's loops needs. An entry has them as
+/// arguments, and a task in a frame as ferry_rt_cpu.h lays it out.
+class Box {
+public:
+  static llvm::SmallVector<mlir::Type> getEntryTypes(Emitter &b,
+                                                     const ArrayKernel &kernel);
+  /// `arguments` are the entry's, after the site.
+  static Box fromArguments(Emitter &b, const Schedule &schedule,
+                           mlir::ValueRange arguments);
+  static Box fromFrame(Emitter &b, const Schedule &schedule, mlir::Value frame);
+  /// The frame's words in order; null for those that nothing reads.
+  llvm::SmallVector<mlir::Value> getFrameWords() const;
+
+  Index countPoints() const;
+  /// Lengthens the vector loop by the loops whose data continues its own.
+  void collapse();
+  mlir::Value isContiguous() const;
+  /// A copy in which the strides that `isContiguous` tests are constants.
+  Box assumeContiguous() const;
+
+  /// The lanes at `point` of an argument of the kernel or of its body.
+  Lanes getArgument(mlir::BlockArgument argument, const Point &point,
+                    unsigned lanes) const;
+  /// Visits every point of `loops`, first outermost, with the others as in
+  /// `point`.
+  State
+  forEachPoint(llvm::ArrayRef<unsigned> loops, Point point,
+               const State &initial,
+               llvm::function_ref<State(const Point &, State)> body) const;
+  void forEachPoint(llvm::ArrayRef<unsigned> loops,
+                    llvm::function_ref<void(const Point &)> body) const;
+
+  Emitter &b;
+  const Schedule &schedule;
+  llvm::SmallVector<Index, 4> extents;
+  llvm::SmallVector<View> inputs;
+  View output;
+  /// Empty in an entry, which always stores the output.
+  llvm::SmallVector<View> partials;
+
+private:
+  Box(Emitter &b, const Schedule &schedule) : b(b), schedule(schedule) {}
+  /// Calls `visit(stride, elementBytes)` for each stride that `isContiguous`
+  /// tests.
+  template <typename Self, typename Visit>
+  static void forEachFastStride(Self &box, Visit visit);
+
+  llvm::MapVector<mlir::Value, Lanes> scalars;
+};
+
+} // namespace ferry::cpu
+
+#endif // FERRY_CPU_BOX_H

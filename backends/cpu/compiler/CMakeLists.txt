@@ -1,0 +1,20 @@
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name FerryCpu -I${LLVM_INCLUDE_DIR})
+add_public_tablegen_target(FerryCpuPassesGen)
+
+ferry_add_library(FerryBackend_cpu
+  Backend.cpp
+  BodyEmitter.cpp
+  Box.cpp
+  Emitter.cpp
+  EntryEmitter.cpp
+  LinalgToLoops.cpp
+  MapLoops.cpp
+  ReductionLoops.cpp
+  Schedule.cpp
+  Tuning.cpp
+  LINK FerryCore)
+add_dependencies(FerryBackend_cpu FerryCpuPassesGen)
+target_include_directories(FerryBackend_cpu PRIVATE ../runtime)
+target_include_directories(FerryBackend_cpu SYSTEM PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,269 @@
+//===- Emitter.cpp - Writing loops and index arithmetic -------------------===//
+
+#include "Emitter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace ferry::cpu;
+
+static constexpr auto noWrap = arith::IntegerOverflowFlags::nsw;
+
+std::optional<int64_t> Index::getConstant() const {
+  return getConstantIntValue(value);
+}
+Index Index::operator+(Index rhs) const {
+  return {*b, b->createOrFold<arith::AddIOp>(value, rhs, noWrap)};
+}
+Index Index::operator-(Index rhs) const {
+  return {*b, b->createOrFold<arith::SubIOp>(value, rhs, noWrap)};
+}
+Index Index::operator*(Index rhs) const {
+  return {*b, b->createOrFold<arith::MulIOp>(value, rhs, noWrap)};
+}
+Index Index::operator+(int64_t rhs) const { return *this + b->index(rhs); }
+Index Index::operator*(int64_t rhs) const { return *this * b->index(rhs); }
+Index Index::operator/(int64_t rhs) const {
+  return {*b, b->createOrFold<arith::DivUIOp>(value, b->index(rhs))};
+}
+Index Index::min(Index rhs) const {
+  return {*b, b->createOrFold<arith::MinSIOp>(value, rhs)};
+}
+Index Index::max(Index rhs) const {
+  return {*b, b->createOrFold<arith::MaxSIOp>(value, rhs)};
+}
+Value Index::equals(Index rhs) const {
+  return b->createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, value, rhs);
+}
+Value Index::isBelow(Index rhs) const {
+  return b->createOrFold<arith::CmpIOp>(arith::CmpIPredicate::slt, value, rhs);
+}
+
+Index Emitter::index(int64_t value) {
+  return {*this, arith::ConstantIntOp::create(*this, value, 64)};
+}
+
+Value Emitter::boolean(bool value) {
+  return arith::ConstantIntOp::create(*this, value, 1);
+}
+
+Value Emitter::both(Value lhs, Value rhs) {
+  return createOrFold<arith::AndIOp>(lhs, rhs);
+}
+
+Index Emitter::choose(Value condition, Index ifTrue, Index ifFalse) {
+  return {*this, createOrFold<arith::SelectOp>(condition, ifTrue, ifFalse)};
+}
+
+static SmallVector<Value> flatten(const State &state) {
+  SmallVector<Value> values;
+  for (const Lanes &lanes : state)
+    llvm::append_range(values, lanes);
+  return values;
+}
+
+static State regroup(ValueRange values, State shape) {
+  auto next = values.begin();
+  for (Lanes &lanes : shape)
+    for (Value &part : lanes)
+      part = *next++;
+  return shape;
+}
+
+static Attribute getHandsOffAnnotation(Builder &b) {
+  MLIRContext *context = b.getContext();
+  BoolAttr yes = b.getBoolAttr(true);
+  return LLVM::LoopAnnotationAttr::get(
+      context, {}, {}, {},
+      LLVM::LoopUnrollAttr::get(context, /*disable=*/yes, {}, {}, {}, {}, {},
+                                {}),
+      {}, {}, {}, {}, {}, {}, /*mustProgress=*/yes, /*isVectorized=*/yes, {},
+      {}, {});
+}
+
+State Emitter::loop(Index begin, Index end, Index step, const State &initial,
+                    function_ref<State(Index, State)> body) {
+  std::optional<int64_t> first = begin.getConstant(), last = end.getConstant(),
+                         stride = step.getConstant();
+  if (first && last && *first >= *last)
+    return initial;
+  if (first && last && stride && *first + *stride >= *last)
+    return body(begin, initial);
+
+  auto op = scf::ForOp::create(
+      *this, begin, end, step, flatten(initial),
+      [&](OpBuilder &, Location, Value i, ValueRange carried) {
+        State next = body({*this, i}, regroup(carried, initial));
+        scf::YieldOp::create(*this, flatten(next));
+      });
+  if (!unrollsLoops)
+    op->setAttr("loop_annotation", getHandsOffAnnotation(*this));
+  return regroup(op.getResults(), initial);
+}
+
+void Emitter::loop(Index begin, Index end, Index step,
+                   function_ref<void(Index)> body) {
+  loop(begin, end, step, {}, [&](Index i, const State &) {
+    body(i);
+    return State();
+  });
+}
+
+State Emitter::select(Value condition, function_ref<State()> ifTrue,
+                      function_ref<State()> ifFalse) {
+  if (std::optional<int64_t> constant = getConstantIntValue(condition))
+    return *constant ? ifTrue() : ifFalse();
+  State shape;
+  auto side = [&](function_ref<State()> emit) {
+    return [&, emit](OpBuilder &, Location) {
+      shape = emit();
+      scf::YieldOp::create(*this, flatten(shape));
+    };
+  };
+  auto op = scf::IfOp::create(*this, condition, side(ifTrue), side(ifFalse));
+  return regroup(op.getResults(), shape);
+}
+
+void Emitter::branch(Value condition, function_ref<void()> ifTrue,
+                     function_ref<void()> ifFalse) {
+  auto side = [](function_ref<void()> emit) {
+    return [emit] {
+      emit();
+      return State();
+    };
+  };
+  select(condition, side(ifTrue), side(ifFalse));
+}
+
+Type Emitter::getPointerType() { return getType<LLVM::LLVMPointerType>(); }
+
+Value Emitter::isNull(Value pointer) {
+  return LLVM::ICmpOp::create(*this, LLVM::ICmpPredicate::eq, pointer,
+                              LLVM::ZeroOp::create(*this, getPointerType()));
+}
+
+Value Emitter::offset(Value pointer, Index bytes) {
+  if (bytes.getConstant() == 0)
+    return pointer;
+  return LLVM::GEPOp::create(*this, getPointerType(), getI8Type(), pointer,
+                             ValueRange{bytes});
+}
+
+Value Emitter::load(Type type, Value pointer) {
+  return LLVM::LoadOp::create(*this, type, pointer, /*alignment=*/1);
+}
+
+void Emitter::store(Value value, Value pointer) {
+  LLVM::StoreOp::create(*this, value, pointer, /*alignment=*/1);
+}
+
+LLVM::LLVMFuncOp Emitter::beginFunction(StringRef name, TypeRange arguments) {
+  setInsertionPointToEnd(module.getBody());
+  auto function = LLVM::LLVMFuncOp::create(
+      *this, name,
+      LLVM::LLVMFunctionType::get(getType<LLVM::LLVMVoidType>(),
+                                  llvm::to_vector(arguments)));
+  function.setNoUnwind(true);
+  entryBlock = function.addEntryBlock(*this);
+  setInsertionPointToStart(entryBlock);
+  setInsertionPoint(LLVM::ReturnOp::create(*this, ValueRange()));
+  return function;
+}
+
+Value Emitter::allocate(int64_t bytes, unsigned alignment) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(entryBlock);
+  return LLVM::AllocaOp::create(*this, getPointerType(), getI8Type(),
+                                index(bytes), alignment);
+}
+
+Value Emitter::call(StringRef name, ValueRange arguments, Type resultType) {
+  auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+  if (!callee) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(module.getBody());
+    callee = LLVM::LLVMFuncOp::create(
+        *this, name,
+        LLVM::LLVMFunctionType::get(resultType ? resultType
+                                               : getType<LLVM::LLVMVoidType>(),
+                                    llvm::to_vector(arguments.getTypes())));
+  }
+  return LLVM::CallOp::create(*this, callee, arguments).getResult();
+}
+
+Value Emitter::callIntrinsic(StringRef name, Value operand, Type type) {
+  return LLVM::CallIntrinsicOp::create(*this, type, getStringAttr(name),
+                                       operand)
+      .getResult(0);
+}
+
+Value Emitter::fence(Value value) {
+  if (!isa<FloatType>(getElementTypeOrSelf(value)))
+    return value;
+  return callIntrinsic("llvm.arithmetic.fence", value, value.getType());
+}
+
+Value Emitter::loadGlobal(StringRef name, Type type) {
+  auto global = module.lookupSymbol<LLVM::GlobalOp>(name);
+  if (!global) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(module.getBody());
+    global = LLVM::GlobalOp::create(*this, type, /*isConstant=*/false,
+                                    LLVM::Linkage::External, name, Attribute());
+  }
+  return LLVM::LoadOp::create(*this, type,
+                              LLVM::AddressOfOp::create(*this, global));
+}
+
+Type Emitter::widen(Type element, unsigned lanes) {
+  return lanes == 1 ? element : VectorType::get(lanes, element);
+}
+
+Value Emitter::splat(Value scalar, unsigned lanes) {
+  if (lanes == 1)
+    return scalar;
+  return vector::BroadcastOp::create(*this, widen(scalar.getType(), lanes),
+                                     scalar);
+}
+
+Value Emitter::splat(TypedAttr constant, unsigned lanes) {
+  if (lanes > 1)
+    constant = DenseElementsAttr::get(
+        VectorType::get(lanes, constant.getType()), Attribute(constant));
+  return arith::ConstantOp::create(*this, constant);
+}
+
+Value Emitter::gather(unsigned lanes, function_ref<Value(unsigned)> getLane) {
+  auto values = llvm::map_to_vector(llvm::seq(lanes), getLane);
+  if (lanes == 1)
+    return values.front();
+  return vector::FromElementsOp::create(
+      *this, widen(values.front().getType(), lanes), values);
+}
+
+Value Emitter::getLane(Value value, unsigned lane) {
+  if (countLanes(value) == 1)
+    return value;
+  return vector::ExtractOp::create(*this, value, lane);
+}
+
+Value Emitter::shuffle(Value a, Value b, unsigned lanes,
+                       function_ref<int64_t(int64_t)> pick) {
+  unsigned size = countLanes(a);
+  if (size == 1 || lanes == 1)
+    return gather(lanes, [&](unsigned i) {
+      return getLane(pick(i) < size ? a : b, pick(i) % size);
+    });
+  return vector::ShuffleOp::create(
+      *this, a, b, llvm::map_to_vector(llvm::seq<int64_t>(lanes), pick));
+}
+
+unsigned ferry::cpu::countLanes(Value value) {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  return vector ? vector.getNumElements() : 1;
+}

@@ -1,0 +1,125 @@
+//===- Emitter.h - Writing loops and index arithmetic -----------*- C++ -*-===//
+
+#ifndef FERRY_CPU_EMITTER_H
+#define FERRY_CPU_EMITTER_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::LLVM {
+class LLVMFuncOp;
+} // namespace mlir::LLVM
+
+namespace ferry::cpu {
+
+/// One Fortran value in each lane: a vector, or a scalar if there is one lane.
+/// Complex values have two parts, and bfloat16 is held as f32.
+using Lanes = llvm::SmallVector<mlir::Value, 2>;
+
+/// What a loop carries or a branch yields.
+using State = llvm::SmallVector<Lanes, 4>;
+
+class Emitter;
+
+/// An i64 whose operators emit and fold.
+class Index {
+public:
+  Index() = default;
+  Index(Emitter &emitter, mlir::Value value) : b(&emitter), value(value) {}
+
+  operator mlir::Value() const { return value; }
+  explicit operator bool() const { return value != nullptr; }
+  std::optional<int64_t> getConstant() const;
+
+  Index operator+(Index rhs) const;
+  Index operator-(Index rhs) const;
+  Index operator*(Index rhs) const;
+  Index operator+(int64_t rhs) const;
+  Index operator-(int64_t rhs) const { return *this + -rhs; }
+  Index operator*(int64_t rhs) const;
+  /// For a value that is not negative.
+  Index operator/(int64_t rhs) const;
+  Index min(Index rhs) const;
+  Index max(Index rhs) const;
+  mlir::Value equals(Index rhs) const;
+  mlir::Value isBelow(Index rhs) const;
+
+private:
+  Emitter *b = nullptr;
+  mlir::Value value;
+};
+
+/// Emits one function.
+class Emitter : public mlir::ImplicitLocOpBuilder {
+public:
+  /// Loops are emitted as they should run, and LLVM is told to leave them so,
+  /// unless `unrollsLoops` says that their bounds will turn out constant.
+  Emitter(mlir::ModuleOp module, mlir::Location loc, bool unrollsLoops = false)
+      : ImplicitLocOpBuilder(loc, loc.getContext()), module(module),
+        unrollsLoops(unrollsLoops) {}
+
+  /// Adds a function without a result to the module, and moves into it.
+  mlir::LLVM::LLVMFuncOp beginFunction(llvm::StringRef name,
+                                       mlir::TypeRange arguments);
+
+  Index index(int64_t value);
+  mlir::Value boolean(bool value);
+  mlir::Value both(mlir::Value lhs, mlir::Value rhs);
+  Index choose(mlir::Value condition, Index ifTrue, Index ifFalse);
+
+  State loop(Index begin, Index end, Index step, const State &initial,
+             llvm::function_ref<State(Index, State)> body);
+  void loop(Index begin, Index end, Index step,
+            llvm::function_ref<void(Index)> body);
+
+  /// Emits only the side that is taken if `condition` is a constant.
+  State select(mlir::Value condition, llvm::function_ref<State()> ifTrue,
+               llvm::function_ref<State()> ifFalse);
+  void branch(mlir::Value condition, llvm::function_ref<void()> ifTrue,
+              llvm::function_ref<void()> ifFalse);
+
+  mlir::Type getPointerType();
+  mlir::Value isNull(mlir::Value pointer);
+  mlir::Value offset(mlir::Value pointer, Index bytes);
+  /// Memory is aligned to nothing: a component of a packed type can be
+  /// anywhere.
+  mlir::Value load(mlir::Type type, mlir::Value pointer);
+  void store(mlir::Value value, mlir::Value pointer);
+  /// Stack memory that lasts for the whole of the enclosing function.
+  mlir::Value allocate(int64_t bytes, unsigned alignment);
+
+  /// Calls a C function, which is declared from the arguments' types. Returns
+  /// its result if `resultType` is not null.
+  mlir::Value call(llvm::StringRef name, mlir::ValueRange arguments,
+                   mlir::Type resultType = {});
+  mlir::Value callIntrinsic(llvm::StringRef name, mlir::Value operand,
+                            mlir::Type type);
+  /// Keeps the select that made a real `value` ahead of its users. LLVM ignores
+  /// IEEE flags, and would otherwise compute first and select afterwards.
+  mlir::Value fence(mlir::Value value);
+  /// Loads one of the runtime's variables.
+  mlir::Value loadGlobal(llvm::StringRef name, mlir::Type type);
+
+  /// `element` in each of `lanes` lanes.
+  mlir::Type widen(mlir::Type element, unsigned lanes);
+  mlir::Value splat(mlir::Value scalar, unsigned lanes);
+  mlir::Value splat(mlir::TypedAttr constant, unsigned lanes);
+  /// Builds a value from its lanes, of which there may be just one.
+  mlir::Value gather(unsigned lanes,
+                     llvm::function_ref<mlir::Value(unsigned)> getLane);
+  mlir::Value getLane(mlir::Value value, unsigned lane);
+  /// Lane i of the result is lane `pick(i)` of `a` followed by `b`.
+  mlir::Value shuffle(mlir::Value a, mlir::Value b, unsigned lanes,
+                      llvm::function_ref<int64_t(int64_t)> pick);
+
+private:
+  mlir::ModuleOp module;
+  mlir::Block *entryBlock = nullptr;
+  bool unrollsLoops;
+};
+
+unsigned countLanes(mlir::Value value);
+
+} // namespace ferry::cpu
+
+#endif // FERRY_CPU_EMITTER_H

@@ -1,0 +1,239 @@
+//===- EntryEmitter.cpp - A kernel's entry and tasks ----------------------===//
+//
+// The entry is inlined into the host, where what Flang knows of extents and
+// strides folds its tests away. By size, it runs the kernel:
+//
+//   - inline, as vector code, if the extents are small constants;
+//   - inline, as scalar code, if there turn out to be a few points;
+//   - as one call of the task for this CPU and these strides;
+//   - through the runtime, which cuts it up and may use threads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "EntryEmitter.h"
+#include "Loops.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+using namespace mlir;
+using namespace ferry;
+using namespace ferry::cpu;
+
+namespace {
+
+class EntryEmitter {
+public:
+  EntryEmitter(ModuleOp module, const ArrayKernel &kernel, const Tuning &tuning)
+      : module(module), kernel(kernel), tuning(tuning), schedule(kernel),
+        product(kernel.asMatrixProduct()), loc(kernel.function->getLoc()),
+        name(getEntryName(SymbolTable::getSymbolName(kernel.function))) {}
+
+  void emit();
+
+private:
+  bool isSmallAndStatic() const;
+  void emitStatic(Box box);
+  void emitProductCall(const Box &box, const MatrixProduct &loops, Value site);
+  void emitTaskCall(Box box, Value site);
+  Value emitDescription(Emitter &b, size_t frameWords);
+  /// Adds a task to the module, and returns its address in `caller`.
+  Value emitTask(Emitter &caller, StringRef suffix, StringRef features,
+                 function_ref<void(const Box &)> emitBody);
+
+  ModuleOp module;
+  const ArrayKernel &kernel;
+  const Tuning &tuning;
+  Schedule schedule;
+  std::optional<MatrixProduct> product;
+  Location loc;
+  std::string name;
+};
+
+} // namespace
+
+bool EntryEmitter::isSmallAndStatic() const {
+  return ShapedType::isStaticShape(kernel.staticExtents) &&
+         ShapedType::getNumElements(kernel.staticExtents) <=
+             (product ? 512 : 256);
+}
+
+void EntryEmitter::emitStatic(Box box) {
+  int64_t length = schedule.getStaticExtent(schedule.getVectorLoop());
+  if (length < 16) {
+    for (unsigned loop : schedule.collapsible)
+      length *= schedule.getStaticExtent(loop);
+    box.collapse();
+  }
+  // Sharing out the terms of a very short reduction costs more than it saves.
+  int64_t shortest = schedule.isReduction(schedule.getVectorLoop()) ? 12 : 4;
+  if (length < shortest)
+    return emitLoops(box, {});
+  Width width;
+  width.lanes = std::min<unsigned>(tuning.host.vectorBytes / schedule.laneBytes,
+                                   llvm::bit_floor(uint64_t(length)));
+  width.unroll = std::min<unsigned>(
+      schedule.getUnroll(), llvm::bit_floor(uint64_t(length / width.lanes)));
+  box.b.branch(
+      box.isContiguous(), [&] { emitLoops(box.assumeContiguous(), width); },
+      [&] { emitLoops(box, {}); });
+}
+
+static Value storeWords(Emitter &b, ArrayRef<Value> words) {
+  Value memory = b.allocate(int64_t(words.size()) * 8, 8);
+  for (auto [i, word] : llvm::enumerate(words))
+    if (word)
+      b.store(word, b.offset(memory, b.index(int64_t(i) * 8)));
+  return memory;
+}
+
+static FerryCpuElement getElementCode(Type type) {
+  if (isa<ComplexType>(type))
+    return getPartType(type).isF32() ? FerryCpuComplexFloat
+                                     : FerryCpuComplexDouble;
+  if (isa<IntegerType>(type))
+    return FerryCpuElement(FerryCpuInt8 + llvm::Log2_32(getBytes(type)));
+  if (type.isBF16())
+    return FerryCpuBFloat16;
+  return type.isF32() ? FerryCpuFloat : FerryCpuDouble;
+}
+
+void EntryEmitter::emitProductCall(const Box &box, const MatrixProduct &loops,
+                                   Value site) {
+  Emitter &b = box.b;
+  unsigned m = schedule.getPosition(loops.m), n = schedule.getPosition(loops.n),
+           k = schedule.getPosition(loops.k);
+  // A `FerryCpuProduct`.
+  SmallVector<Value> words{box.extents[m], box.extents[n], box.extents[k]};
+  auto addMatrix = [&](const View &view, unsigned row, unsigned column) {
+    words.append({view.data, view.strides[row], view.strides[column]});
+  };
+  addMatrix(box.inputs[loops.a], m, k);
+  addMatrix(box.inputs[loops.b], k, n);
+  addMatrix(box.output, m, n);
+  Value element =
+      arith::ConstantIntOp::create(b, getElementCode(box.output.element), 32);
+  b.call("ferry_rt_cpu_matmul", {site, element, storeWords(b, words)});
+}
+
+Value EntryEmitter::emitTask(Emitter &caller, StringRef suffix,
+                             StringRef features,
+                             function_ref<void(const Box &)> emitBody) {
+  Emitter b(module, loc);
+  LLVM::LLVMFuncOp task =
+      b.beginFunction((name + "." + suffix).str(), b.getPointerType());
+  task.setLinkage(LLVM::Linkage::Internal);
+  task.setNoInline(true);
+  if (!features.empty())
+    task.setTargetFeaturesAttr(
+        LLVM::TargetFeaturesAttr::get(b.getContext(), features));
+  emitBody(Box::fromFrame(b, schedule, task.getArgument(0)));
+  return LLVM::AddressOfOp::create(caller, task);
+}
+
+Value EntryEmitter::emitDescription(Emitter &b, size_t frameWords) {
+  FerryCpuKernel description{};
+  description.frameWords = int32_t(frameWords);
+  description.loops = int32_t(schedule.size());
+  description.tiledLoops = schedule.hasTransposes ? 2 : 1;
+  for (unsigned loop : llvm::seq(schedule.size()))
+    description.reductionLoops |= schedule.isReduction(loop) << loop;
+  description.accumulators = int32_t(kernel.accumulators.size());
+  description.views =
+      int32_t(kernel.inputs.size()) + 1 + description.accumulators;
+  for (auto [i, accumulator] : llvm::enumerate(kernel.accumulators))
+    description.accumulatorBytes[i] = int32_t(getBytes(accumulator.getType()));
+
+  auto words =
+      llvm::bit_cast<std::array<int32_t, sizeof(description) / 4>>(description);
+  ImplicitLocOpBuilder globals(loc, OpBuilder::atBlockEnd(module.getBody()));
+  auto global = LLVM::GlobalOp::create(
+      globals, LLVM::LLVMArrayType::get(b.getI32Type(), words.size()),
+      /*isConstant=*/true, LLVM::Linkage::Internal, name + ".description",
+      b.getI32TensorAttr(words));
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+void EntryEmitter::emitTaskCall(Box box, Value site) {
+  Emitter &b = box.b;
+  bool reduces = !kernel.accumulators.empty();
+  auto getLevel = [&](const InstructionSet &set) -> Value {
+    return arith::ConstantIntOp::create(b, set.level, 32);
+  };
+
+  // Gathered lanes pay only by hiding the latency of a reduction.
+  Width gathered;
+  if (reduces)
+    gathered = {std::min(4U, 16 / schedule.laneBytes),
+                std::min(2U, schedule.getUnroll())};
+  Value task = emitTask(b, "strided", "",
+                        [&](const Box &frame) { emitLoops(frame, gathered); });
+  Value level = getLevel(tuning.host);
+  Value isContiguous = box.isContiguous();
+  for (const InstructionSet &set : tuning.tasks) {
+    Value better = emitTask(b, set.name, set.features, [&](const Box &frame) {
+      emitLoops(frame.assumeContiguous(),
+                {set.vectorBytes / schedule.laneBytes, schedule.getUnroll()});
+    });
+    Value applies = isContiguous;
+    if (set.level != tuning.host.level)
+      applies = b.both(applies,
+                       arith::CmpIOp::create(
+                           b, arith::CmpIPredicate::sge,
+                           b.loadGlobal("ferry_rt_cpu_level", b.getI32Type()),
+                           getLevel(set)));
+    task = arith::SelectOp::create(b, applies, better, task);
+    level = arith::SelectOp::create(b, applies, getLevel(set), level);
+  }
+
+  Index nanoseconds =
+      box.countPoints() *
+      b.choose(isContiguous, b.index(schedule.getPicoseconds(true)),
+               b.index(schedule.getPicoseconds(false))) /
+      1024;
+  box.collapse();
+  SmallVector<Value> words = box.getFrameWords();
+  Value frame = storeWords(b, words);
+  Index limit(b, b.loadGlobal("ferry_rt_cpu_direct_limit", b.getI64Type()));
+  b.branch(
+      nanoseconds.isBelow(limit),
+      [&] {
+        LLVM::CallOp::create(
+            b,
+            LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                        b.getPointerType()),
+            ValueRange{task, frame});
+      },
+      [&] {
+        Value finish = reduces ? emitTask(b, "finish", "", emitFinishLoops)
+                               : LLVM::ZeroOp::create(b, b.getPointerType());
+        b.call("ferry_rt_cpu_run", {site, emitDescription(b, words.size()),
+                                    task, finish, level, nanoseconds, frame});
+      });
+}
+
+void EntryEmitter::emit() {
+  Emitter b(module, loc, /*unrollsLoops=*/isSmallAndStatic());
+  LLVM::LLVMFuncOp entry = b.beginFunction(name, Box::getEntryTypes(b, kernel));
+  entry.setAlwaysInline(true);
+  Value site = entry.getArgument(0);
+  Box box = Box::fromArguments(b, schedule, entry.getArguments().drop_front());
+  if (isSmallAndStatic())
+    return emitStatic(box);
+
+  // The inline loops also take every empty box.
+  int64_t fewPoints = product ? 32 : 10;
+  b.branch(
+      box.countPoints().isBelow(b.index(fewPoints + 1)),
+      [&] { emitLoops(box, {}); },
+      [&] {
+        if (product)
+          emitProductCall(box, *product, site);
+        else
+          emitTaskCall(box, site);
+      });
+}
+
+void cpu::emitEntry(ModuleOp module, const ArrayKernel &kernel,
+                    const Tuning &tuning) {
+  EntryEmitter(module, kernel, tuning).emit();
+}

@@ -1,0 +1,34 @@
+//===- Loops.h - The loop nests that run a kernel over a box ----*- C++ -*-===//
+
+#ifndef FERRY_CPU_LOOPS_H
+#define FERRY_CPU_LOOPS_H
+
+#include "Box.h"
+
+namespace ferry::cpu {
+
+struct Width {
+  unsigned lanes = 1;
+  /// How many vectors the innermost loop handles at a time.
+  unsigned unroll = 1;
+};
+
+/// For a kernel without accumulators. With more than one lane, the box must be
+/// contiguous.
+void emitMapLoops(const Box &box, Width width);
+
+void emitReductionLoops(const Box &box, Width width);
+
+/// Reduces the box's partial results into its output.
+void emitFinishLoops(const Box &box);
+
+inline void emitLoops(const Box &box, Width width) {
+  if (box.schedule.kernel.accumulators.empty())
+    emitMapLoops(box, width);
+  else
+    emitReductionLoops(box, width);
+}
+
+} // namespace ferry::cpu
+
+#endif // FERRY_CPU_LOOPS_H

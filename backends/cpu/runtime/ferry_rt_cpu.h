@@ -1,0 +1,97 @@
+/*===- ferry_rt_cpu.h - What CPU kernels call ---------------------*- C -*-===*\
+|*
+|* The contract between the CPU back end's generated code and its runtime. The
+|* conventions of ferry_rt.h apply.
+|*
+\*===----------------------------------------------------------------------===*/
+
+#ifndef FERRY_RT_CPU_H
+#define FERRY_RT_CPU_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Instruction sets, each of which includes the ones before it. */
+enum FerryCpuLevel {
+  FerryCpuBaseline,
+  FerryCpuAvx2,
+  FerryCpuAvx512,
+  FerryCpuAvx512Dot, /* with VNNI and BF16 */
+};
+
+/* The best level of this CPU, capped by FERRY_CPU. */
+extern int32_t ferry_rt_cpu_level;
+
+/* A kernel that should take fewer nanoseconds than this may call its task
+ * directly instead of through ferry_rt_cpu_run, with the same result. */
+extern int64_t ferry_rt_cpu_direct_limit;
+
+/* A task runs a kernel's loops over one box of their iteration space. Its frame
+ * holds, in 64-bit words:
+ *
+ *   - the extent of each loop, outermost first;
+ *   - for each view: its address at the box's origin, then its stride in each
+ *     loop. Inputs come first, then the output, then one view of partial
+ *     results for each accumulator;
+ *   - the scalar arguments.
+ *
+ * If the partial views have addresses, a task stores its accumulators there and
+ * leaves the output alone. */
+typedef void (*FerryCpuTask)(const int64_t *frame);
+
+enum { FerryCpuMaxLoops = 16, FerryCpuMaxAccumulators = 8 };
+
+struct FerryCpuKernel {
+  int32_t frameWords;
+  int32_t loops;
+  /* How many innermost loops run in register tiles. */
+  int32_t tiledLoops;
+  /* Bit i is set if loop i is a reduction. */
+  int32_t reductionLoops;
+  int32_t views;
+  int32_t accumulators;
+  int32_t accumulatorBytes[FerryCpuMaxAccumulators];
+};
+
+/* Runs `task` over the whole of `frame`, which would take one core about
+ * `nanoseconds`. For a reduction, `finish` is a task that reduces the partial
+ * views into the output. `level` is the one that `task` was compiled for. */
+void ferry_rt_cpu_run(const char *site, const struct FerryCpuKernel *kernel,
+                      FerryCpuTask task, FerryCpuTask finish, int32_t level,
+                      int64_t nanoseconds, int64_t *frame);
+
+enum FerryCpuElement {
+  FerryCpuInt8,
+  FerryCpuInt16,
+  FerryCpuInt32,
+  FerryCpuInt64,
+  FerryCpuBFloat16,
+  FerryCpuFloat,
+  FerryCpuDouble,
+  FerryCpuComplexFloat,
+  FerryCpuComplexDouble,
+};
+
+struct FerryCpuMatrix {
+  char *data;
+  int64_t rowStride;
+  int64_t columnStride;
+};
+
+/* c(m,n) = a(m,k) * b(k,n). No extent is zero, and c overlaps neither input. */
+struct FerryCpuProduct {
+  int64_t m, n, k;
+  struct FerryCpuMatrix a, b, c;
+};
+
+void ferry_rt_cpu_matmul(const char *site, int32_t element,
+                         const struct FerryCpuProduct *product);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* FERRY_RT_CPU_H */

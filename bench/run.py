@@ -1,0 +1,120 @@
+"""Times each row with Ferry and its peers, and prints Markdown tables."""
+
+import argparse
+import math
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import geometric_mean
+
+import compilers
+from compilers import FERRY, FERRY_PORTABLE, FLANG, OPENBLAS, Compiler
+from program import variants_of, write_sources
+from rows import SUITES, Row
+
+Times = dict[Compiler, float]
+
+# These would hold OpenBLAS to an older processor's code.
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
+
+
+def time_row(
+    row: Row, variant: int, entrants: list[Compiler], directory: Path, rounds: int
+) -> Times:
+    """Each compiler's best round. They take turns, so all see the same noise."""
+    argument = " ".join(map(str, [variant, *row.sizes, 1, 1]))
+    times = dict.fromkeys(entrants, math.inf)
+    checksums = {}
+    for _ in range(rounds):
+        for compiler in entrants:
+            command = [str(compiler.executable(directory)), argument]
+            output = subprocess.check_output(command, env=ENVIRONMENT)
+            seconds, checksums[compiler.name] = map(float, output.split())
+            times[compiler] = min(times[compiler], seconds)
+        if len(set(checksums.values())) > 1:
+            sys.exit(f"Results differ on {row.name}: {checksums}")
+    return times
+
+
+def format_time(seconds: float) -> str:
+    for unit, scale in (("ns", 1e9), ("µs", 1e6)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds * 1e3:.3g} ms"
+
+
+def print_cells(cells: list[str]) -> None:
+    print(f"| {cells[0]:42} | " + " | ".join(f"{c:>11}" for c in cells[1:]) + " |", flush=True)
+
+
+def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) -> None:
+    directory = compilers.BUILD / "bench" / name
+    directory.mkdir(parents=True, exist_ok=True)
+    variants = variants_of(rows)
+    write_sources(variants, directory)
+    entrants = [FERRY, FERRY_PORTABLE, *peers]
+    with ThreadPoolExecutor(compilers.CORES) as pool:
+        list(pool.map(lambda compiler: compiler.build(directory), entrants))
+
+    peak = compilers.measure_peak() if name == "blas" else None
+    last = "Of peak" if peak else "To Flang"
+    print(f"\n### {name}\n")
+    print_cells(["Row", "Ferry", "Best peer", "Its time", "Ratio", "At -O2", last])
+    print_cells(["---", *["---:"] * 6])
+    ratios: dict[Row, tuple[float, float, float]] = {}
+    for row in rows:
+        variant = variants.index((row.kernel, row.type))
+        times = time_row(row, variant, entrants, directory, rounds)
+        best = min(peers, key=times.__getitem__)
+        if peak:
+            other = 2e-9 * math.prod(row.sizes) / times[FERRY] / peak[row.type]
+        else:
+            other = times[FLANG] / times[FERRY]
+        ratios[row] = (times[best] / times[FERRY], times[best] / times[FERRY_PORTABLE], other)
+        shown = [f"{ratio:.2f}" for ratio in ratios[row]]
+        print_cells(
+            [f"`{row.name}`", format_time(times[FERRY]), best.name, format_time(times[best]), *shown]
+        )
+
+    columns = list(zip(*ratios.values(), strict=True))
+    print_cells(["Geometric mean", "", "", "", *(f"{geometric_mean(c):.2f}" for c in columns)])
+    print_cells(["Worst row", "", "", "", *(f"{min(c):.2f}" for c in columns)])
+    if peak:
+        print(f"\nFMA peak: {peak['f64']:.0f} GFLOP/s in f64, and twice that in f32.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="suite", help=f"of {', '.join(SUITES)}")
+    parser.add_argument("--rows", type=re.compile, default="", help="a regular expression")
+    parser.add_argument("--rounds", type=int, default=3, choices=range(1, 100), metavar="N")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no suite is called {', '.join(unknown)}")
+    chosen = {
+        name: rows
+        for name in arguments.suites or SUITES
+        if (rows := [row for row in SUITES[name] if arguments.rows.search(row.name)])
+    }
+    if not chosen:
+        parser.error("no row matches")
+
+    peers = compilers.available_peers()
+    for name, rows in chosen.items():
+        # The other peers would take minutes on these sizes.
+        rivals = [OPENBLAS] if name == "blas" else peers
+        if set(rivals) <= set(peers):
+            run_suite(name, rows, rivals, arguments.rounds)
+        else:
+            print(f"Skipping {name}: no OpenBLAS", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

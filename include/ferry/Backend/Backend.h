@@ -1,0 +1,54 @@
+//===- Backend.h - What the core asks of a back end -------------*- C++ -*-===//
+//
+// A back end turns a module of fused kernels into the LLVM dialect, with one
+// entry function for each. An entry returns nothing and takes:
+//
+//   - the site of the launch (see ferry_rt.h);
+//   - for a tensor: its address, then its extents, then its strides in bytes,
+//     all in the tensor's order of dimensions and as i64;
+//   - for a complex scalar: its two parts;
+//   - for any other scalar: its value.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef FERRY_BACKEND_BACKEND_H
+#define FERRY_BACKEND_BACKEND_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
+namespace ferry {
+
+inline std::string getEntryName(llvm::StringRef kernel) {
+  return ("__ferry_" + kernel).str();
+}
+
+/// The processor that the host code is compiled for, in LLVM's terms.
+struct HostTarget {
+  std::string triple;
+  std::string cpu;
+  std::string features;
+  /// From -mprefer-vector-width; 0 for no preference.
+  unsigned preferredVectorBits = 0;
+};
+
+struct Backend {
+  /// Also the name of its folder under backends/.
+  llvm::StringRef name;
+  /// Makes its passes known to ferry-opt.
+  void (*registerPasses)();
+  void (*buildPipeline)(mlir::OpPassManager &kernels, const HostTarget &host);
+};
+
+/// Every back end in this build.
+llvm::ArrayRef<Backend> getBackends();
+
+} // namespace ferry
+
+#endif // FERRY_BACKEND_BACKEND_H

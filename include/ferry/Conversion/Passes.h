@@ -1,0 +1,14 @@
+//===- Passes.h - Declarations for Passes.td --------------------*- C++ -*-===//
+
+#ifndef FERRY_CONVERSION_PASSES_H
+#define FERRY_CONVERSION_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace ferry {
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "ferry/ConversionPasses.h.inc"
+} // namespace ferry
+
+#endif // FERRY_CONVERSION_PASSES_H

@@ -1,0 +1,26 @@
+//===- FerryOps.h - The ferry dialect ---------------------------*- C++ -*-===//
+
+#ifndef FERRY_DIALECT_FERRYOPS_H
+#define FERRY_DIALECT_FERRYOPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "ferry/FerryDialect.h.inc"
+#define GET_OP_CLASSES
+#include "ferry/FerryOps.h.inc"
+
+namespace ferry {
+
+/// The name of the nested module that holds a program's kernels.
+constexpr llvm::StringLiteral kernelModuleName = "kernels";
+
+/// The kernels of `host`, or null if it has none.
+mlir::ModuleOp getKernelModule(mlir::ModuleOp host);
+
+} // namespace ferry
+
+#endif // FERRY_DIALECT_FERRYOPS_H

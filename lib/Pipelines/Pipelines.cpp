@@ -1,0 +1,41 @@
+//===- Pipelines.cpp - Ferry's stages, in order ---------------------------===//
+
+#include "ferry/Pipelines/Pipelines.h"
+#include "ferry/Conversion/Passes.h"
+#include "ferry/Dialect/FerryOps.h"
+#include "ferry/Transforms/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+
+void ferry::registerKernelDialects(DialectRegistry &registry) {
+  registry.insert<FerryDialect, linalg::LinalgDialect, tensor::TensorDialect>();
+}
+
+void ferry::buildHostPipeline(OpPassManager &host) {
+  host.addPass(createHLFIRToLinalg());
+  host.nest<ModuleOp>().addNestedPass<func::FuncOp>(createFuseElementwise());
+  host.addPass(createMergeKernels());
+  host.addPass(createLaunchToCall());
+}
+
+void ferry::buildKernelPipeline(OpPassManager &kernels,
+                                const HostTarget &target) {
+  for (const Backend &backend : getBackends())
+    backend.buildPipeline(kernels, target);
+}
+
+void ferry::registerPasses() {
+  registerFerryConversionPasses();
+  registerFerryTransformsPasses();
+  for (const Backend &backend : getBackends())
+    backend.registerPasses();
+  PassPipelineRegistration<>("ferry-host-pipeline",
+                             "Lift, fuse and merge kernels, and call them",
+                             buildHostPipeline);
+}

@@ -1,0 +1,47 @@
+//===- Profile.h - Time spent in each kernel --------------------*- C++ -*-===//
+
+#ifndef FERRY_RUNTIME_PROFILE_H
+#define FERRY_RUNTIME_PROFILE_H
+
+#include <cstdint>
+
+namespace ferry::rt {
+
+/// Reports at exit: as JSON in the file `path`, or, without one, as a table on
+/// standard error.
+void startProfile(const char *path);
+
+bool isProfiling();
+
+/// Adds its own lifetime to the profile as one call of the kernel at `site`.
+class ProfiledCall {
+public:
+  /// `device` and `variant` must last as long as the program.
+  ProfiledCall(const char *site, const char *device, const char *variant)
+      : site(site), device(device), variant(variant),
+        start(isProfiling() ? now() : notProfiling) {}
+  ProfiledCall(const ProfiledCall &) = delete;
+  ProfiledCall &operator=(const ProfiledCall &) = delete;
+  ~ProfiledCall() {
+    if (start != notProfiling)
+      record();
+  }
+
+  void setThreads(int count) { threads = count; }
+
+private:
+  static constexpr int64_t notProfiling = -1;
+  /// Whole nanoseconds, since real arithmetic would raise IEEE flags.
+  static int64_t now();
+  void record() const;
+
+  const char *site;
+  const char *device;
+  const char *variant;
+  int64_t start;
+  int threads = 1;
+};
+
+} // namespace ferry::rt
+
+#endif // FERRY_RUNTIME_PROFILE_H

@@ -1,0 +1,39 @@
+//===- Scratch.cpp - Reusable working memory ------------------------------===//
+
+#include "Scratch.h"
+#include "Errors.h"
+
+#include <cinttypes>
+#include <cstdlib>
+#include <pthread.h>
+#include <sys/mman.h>
+
+using namespace ferry::rt;
+
+static pthread_key_t key;
+
+/// A huge page is contiguous, so what fills a cache does not conflict in it.
+static constexpr int64_t hugePageBytes = 2 << 20;
+static constexpr int64_t leastBytesForHugePage = 128 << 10;
+
+char *ferry::rt::getScratch(const char *site, int64_t bytes) {
+  static thread_local char *memory = nullptr;
+  static thread_local int64_t capacity = 0;
+  if (bytes <= capacity)
+    return memory;
+
+  int64_t unit = bytes < leastBytesForHugePage ? cacheLineBytes : hugePageBytes;
+  std::free(memory);
+  capacity = alignTo(bytes, unit);
+  memory = static_cast<char *>(std::aligned_alloc(unit, capacity));
+  if (!memory)
+    stop(site, "cannot allocate %" PRId64 " bytes", capacity);
+  if (unit == hugePageBytes)
+    madvise(memory, capacity, MADV_HUGEPAGE);
+
+  // The key frees the memory when the thread ends.
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { pthread_key_create(&key, std::free); });
+  pthread_setspecific(key, memory);
+  return memory;
+}

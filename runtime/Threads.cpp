@@ -1,0 +1,141 @@
+//===- Threads.cpp - Running work on libomp's threads ---------------------===//
+//
+// libomp is opened on demand. A program that uses OpenMP gets the copy it has
+// already loaded, and so shares its pool; one that never needs threads neither
+// starts them nor depends on the library.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Threads.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cfenv>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+
+using namespace ferry::rt;
+
+namespace {
+
+/// libomp's `ident_t`.
+struct SourceLocation {
+  int32_t reserved1 = 0;
+  int32_t flags = 2; // KMP_IDENT_KMPC
+  int32_t reserved2 = 0;
+  int32_t reserved3 = 0;
+  const char *text = ";ferry;kernel;0;0;;";
+};
+
+struct Region {
+  void (*body)(const void *, int, int);
+  const void *context;
+  femode_t modes;
+  int callerFlags;
+  std::atomic<int> raisedFlags;
+  int team;
+};
+
+struct OpenMP {
+  using Microtask = void (*)(int32_t *, const int32_t *, Region *);
+  void (*forkCall)(const SourceLocation *, int32_t, Microtask, ...);
+  void (*pushNumThreads)(const SourceLocation *, int32_t, int32_t);
+  int32_t (*globalThreadNum)(const SourceLocation *);
+  int (*getMaxThreads)();
+  int (*getNumThreads)();
+  int (*inParallel)();
+};
+
+} // namespace
+
+static constexpr SourceLocation location;
+static OpenMP openMP;
+static bool hasOpenMP = false;
+
+/// About what it costs to load libomp and start its threads.
+static constexpr int64_t startUpNanoseconds = 500'000;
+
+template <typename Function>
+static bool bind(void *library, const char *name, Function *&function) {
+  function = reinterpret_cast<Function *>(dlsym(library, name));
+  return function != nullptr;
+}
+
+static void loadOpenMP() {
+  // A static executable has no loader, and would get a second C library.
+  if (!getauxval(AT_BASE))
+    return;
+  // Starting up does real arithmetic, which must neither trap nor leave flags.
+  std::fenv_t environment;
+  std::feholdexcept(&environment);
+  void *library = dlopen("libomp.so.5", RTLD_NOW);
+  hasOpenMP =
+      library && bind(library, "__kmpc_fork_call", openMP.forkCall) &&
+      bind(library, "__kmpc_push_num_threads", openMP.pushNumThreads) &&
+      bind(library, "__kmpc_global_thread_num", openMP.globalThreadNum) &&
+      bind(library, "omp_get_max_threads", openMP.getMaxThreads) &&
+      bind(library, "omp_get_num_threads", openMP.getNumThreads) &&
+      bind(library, "omp_in_parallel", openMP.inParallel) &&
+      openMP.getMaxThreads() > 0;
+  std::fesetenv(&environment);
+}
+
+int ferry::rt::chooseThreads(int64_t nanoseconds) {
+  int64_t useful = nanoseconds / nanosecondsPerThread;
+  if (useful < 2)
+    return 1;
+
+  // Start the pool only once going without it has cost as much as starting it.
+  static std::atomic<int64_t> unthreaded = 0;
+  if (unthreaded < startUpNanoseconds &&
+      (unthreaded += nanoseconds) < startUpNanoseconds)
+    return 1;
+
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, loadOpenMP);
+  if (!hasOpenMP || openMP.inParallel())
+    return 1;
+  return static_cast<int>(std::min<int64_t>(useful, openMP.getMaxThreads()));
+}
+
+/// Workers belong to the program's pool, so they are left as they were found.
+/// The exception is the inexact flag, which is slow to clear and always set.
+static void runAsWorker(Region &region, int thread, int team) {
+  femode_t ownModes;
+  fegetmode(&ownModes);
+  int ownFlags = std::fetestexcept(FE_ALL_EXCEPT);
+  if (int stale = ownFlags & ~region.callerFlags)
+    std::feclearexcept(stale);
+  fesetmode(&region.modes);
+
+  region.body(region.context, thread, team);
+
+  int flags = std::fetestexcept(FE_ALL_EXCEPT);
+  if (int raised = flags & ~region.callerFlags)
+    region.raisedFlags |= raised;
+  if (int added = flags & ~ownFlags & ~FE_INEXACT)
+    std::feclearexcept(added);
+  fesetmode(&ownModes);
+  if (int lost = ownFlags & ~flags)
+    fesetexcept(lost);
+}
+
+static void runRegion(int32_t *, const int32_t *thread, Region *region) {
+  int team = openMP.getNumThreads();
+  if (*thread != 0)
+    return runAsWorker(*region, *thread, team);
+  region->body(region->context, 0, team);
+  region->team = team;
+}
+
+int ferry::rt::runOnThreads(int threads, void (*body)(const void *, int, int),
+                            const void *context) {
+  Region region{body, context, {}, std::fetestexcept(FE_ALL_EXCEPT), 0, 1};
+  fegetmode(&region.modes);
+  openMP.pushNumThreads(&location, openMP.globalThreadNum(&location), threads);
+  openMP.forkCall(&location, 1, runRegion, &region);
+  if (int raised = region.raisedFlags)
+    fesetexcept(raised);
+  return region.team;
+}

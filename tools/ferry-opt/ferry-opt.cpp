@@ -1,0 +1,17 @@
+//===- ferry-opt.cpp - Ferry's passes on MLIR text ------------------------===//
+
+#include "ferry/Pipelines/Pipelines.h"
+
+#include "flang/Optimizer/Support/InitFIR.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  fir::support::registerDialects(registry);
+  ferry::registerKernelDialects(registry);
+  mlir::registerTransformsPasses();
+  ferry::registerPasses();
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv, "Ferry's passes\n", registry));
+}

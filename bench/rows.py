@@ -47,12 +47,8 @@ MINVAL = Kernel("minval(a)", "r = minval(a)", "r a(m)")
 DOT = Kernel("dot_product(a,b)", "r = dot_product(a, b)", "r a(m) b(m)")
 TRANSPOSE = Kernel("transpose(a)", "r = transpose(a)", "r(n,m) a(m,n)")
 MATMUL = Kernel("matmul(a,b)", "r = matmul(a, b)", "r(m,n) a(m,k) b(k,n)")
-MATMUL_TN = Kernel(
-    "matmul(transpose(a),b)", "r = matmul(transpose(a), b)", "r(m,n) a(k,m) b(k,n)"
-)
-MATMUL_NT = Kernel(
-    "matmul(a,transpose(b))", "r = matmul(a, transpose(b))", "r(m,n) a(m,k) b(n,k)"
-)
+MATMUL_TN = Kernel("matmul(transpose(a),b)", "r = matmul(transpose(a), b)", "r(m,n) a(k,m) b(k,n)")
+MATMUL_NT = Kernel("matmul(a,transpose(b))", "r = matmul(a, transpose(b))", "r(m,n) a(m,k) b(n,k)")
 MATVEC = Kernel("matmul(a,x)", "r = matmul(a, x)", "r(m) a(m,n) x(n)")
 VECMAT = Kernel("matmul(x,a)", "r = matmul(x, a)", "r(n) a(m,n) x(m)")
 SUM_1 = Kernel("sum(a,1)", "r = sum(a, 1)", "r(n) a(m,n)")

@@ -80,7 +80,13 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
         ratios[row] = (times[best] / times[FERRY], times[best] / times[FERRY_PORTABLE], other)
         shown = [f"{ratio:.2f}" for ratio in ratios[row]]
         print_cells(
-            [f"`{row.name}`", format_time(times[FERRY]), best.name, format_time(times[best]), *shown]
+            [
+                f"`{row.name}`",
+                format_time(times[FERRY]),
+                best.name,
+                format_time(times[best]),
+                *shown,
+            ]
         )
 
     columns = list(zip(*ratios.values(), strict=True))

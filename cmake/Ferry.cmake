@@ -66,3 +66,12 @@ function(ferry_add_runtime_part name)
   target_include_directories(${name} PRIVATE .)
   target_sources(ferry_rt PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
+
+# ferry_add_lit_suite(<name> <targets>...) makes the current folder a lit suite,
+# found at build/suites/<name>, whose tests run those targets.
+add_custom_target(test-tools)
+function(ferry_add_lit_suite name)
+  configure_file(${PROJECT_SOURCE_DIR}/test/lit.site.cfg.py.in
+                 ${PROJECT_BINARY_DIR}/suites/${name}/lit.site.cfg.py @ONLY)
+  add_dependencies(test-tools ${ARGN})
+endfunction()

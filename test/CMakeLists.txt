@@ -1,1 +1,1 @@
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+ferry_add_lit_suite(core ferry ferry-opt)

@@ -7,14 +7,12 @@ from pathlib import Path
 
 import lit.formats
 
-config.name = getattr(config, "ferry_suite", "Ferry")
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".f90", ".F90", ".mlir", ".test"]
 config.excludes = ["Inputs"]
 
 tests = Path(config.ferry_source_dir) / "test"
-config.test_source_root = getattr(config, "ferry_tests", str(tests))
-config.test_exec_root = str(Path(config.ferry_build_dir) / "test" / config.name)
+config.test_exec_root = str(Path(config.ferry_build_dir) / "suites" / config.name)
 
 config.environment["PATH"] = os.pathsep.join(
     [
@@ -29,6 +27,7 @@ config.environment["OMP_WAIT_POLICY"] = "passive"
 
 config.substitutions += [
     ("%fresh", "rm -rf %t.dir && mkdir -p %t.dir && cd %t.dir"),
+    ("%unpack", "rm -rf %t.dir && split-file %s %t.dir && cd %t.dir"),
     ("%each-cpu", f"bash {tests}/Execution/Inputs/each-cpu.sh"),
     ("%inputs", f"{tests}/Execution/Inputs"),
 ]

@@ -166,9 +166,8 @@ int ferry::runFrontend(const char *argv0,
   llvm::InitializeAllTargetMCs();
   llvm::InitializeAllAsmPrinters();
 
-  auto flangArguments = llvm::filter_to_vector(arguments, [](const char *text) {
-    return !KernelPlugin::options.parse(text);
-  });
+  while (!arguments.empty() && KernelPlugin::options.parse(arguments.front()))
+    arguments = arguments.drop_front();
   CompilerInstance flang;
   flang.createDiagnostics();
   CompilerInvocation &invocation = flang.getInvocation();
@@ -178,7 +177,7 @@ int ferry::runFrontend(const char *argv0,
   clang::DiagnosticOptions defaults;
   clang::DiagnosticsEngine buffered(clang::DiagnosticIDs::create(), defaults,
                                     &messages, /*ShouldOwnClient=*/false);
-  bool parsed = CompilerInvocation::createFromArgs(invocation, flangArguments,
+  bool parsed = CompilerInvocation::createFromArgs(invocation, arguments,
                                                    buffered, argv0);
   FrontendOptions &frontend = flang.getFrontendOpts();
   if (frontend.printSupportedCPUs)

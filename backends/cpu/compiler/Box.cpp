@@ -235,14 +235,17 @@ Lanes Box::getArgument(BlockArgument argument, const Point &point,
 
 State Box::forEachPoint(ArrayRef<unsigned> loops, Point point,
                         const State &initial,
-                        function_ref<State(const Point &, State)> body) const {
+                        function_ref<State(const Point &, State)> body,
+                        Emitter::IsDone isDone) const {
   if (loops.empty())
     return body(point, initial);
-  return b.loop(b.index(0), extents[loops.front()], b.index(1), initial,
-                [&](Index i, const State &state) {
-                  point[loops.front()] = i;
-                  return forEachPoint(loops.drop_front(), point, state, body);
-                });
+  return b.loop(
+      b.index(0), extents[loops.front()], b.index(1), initial,
+      [&](Index i, const State &state) {
+        point[loops.front()] = i;
+        return forEachPoint(loops.drop_front(), point, state, body, isDone);
+      },
+      isDone);
 }
 
 void Box::forEachPoint(ArrayRef<unsigned> loops,

@@ -44,6 +44,9 @@ public:
   /// Lengthens the vector loop by the loops whose data continues its own.
   void collapse();
   mlir::Value isContiguous() const;
+  mlir::Value reaches(unsigned loop, int64_t extent) const {
+    return b.index(extent - 1).isBelow(extents[loop]);
+  }
   /// A copy in which the strides that `isContiguous` tests are constants.
   Box assumeContiguous() const;
 
@@ -52,10 +55,10 @@ public:
                     unsigned lanes) const;
   /// Visits every point of `loops`, first outermost, with the others as in
   /// `point`.
-  State
-  forEachPoint(llvm::ArrayRef<unsigned> loops, Point point,
-               const State &initial,
-               llvm::function_ref<State(const Point &, State)> body) const;
+  State forEachPoint(llvm::ArrayRef<unsigned> loops, Point point,
+                     const State &initial,
+                     llvm::function_ref<State(const Point &, State)> body,
+                     Emitter::IsDone isDone = {}) const;
   void forEachPoint(llvm::ArrayRef<unsigned> loops,
                     llvm::function_ref<void(const Point &)> body) const;
 

@@ -52,6 +52,10 @@ Value Emitter::boolean(bool value) {
   return arith::ConstantIntOp::create(*this, value, 1);
 }
 
+Value Emitter::negate(Value condition) {
+  return createOrFold<arith::XOrIOp>(condition, boolean(true));
+}
+
 Value Emitter::both(Value lhs, Value rhs) {
   return createOrFold<arith::AndIOp>(lhs, rhs);
 }
@@ -87,13 +91,32 @@ static Attribute getHandsOffAnnotation(Builder &b) {
 }
 
 State Emitter::loop(Index begin, Index end, Index step, const State &initial,
-                    function_ref<State(Index, State)> body) {
+                    function_ref<State(Index, State)> body, IsDone isDone) {
   std::optional<int64_t> first = begin.getConstant(), last = end.getConstant(),
                          stride = step.getConstant();
   if (first && last && *first >= *last)
     return initial;
   if (first && last && stride && *first + *stride >= *last)
     return body(begin, initial);
+
+  if (isDone) {
+    SmallVector<Value> operands = flatten(initial);
+    operands.push_back(begin);
+    auto op = scf::WhileOp::create(
+        *this, ValueRange(operands).getTypes(), operands,
+        [&](OpBuilder &, Location, ValueRange carried) {
+          Value goesOn = both(Index(*this, carried.back()).isBelow(end),
+                              negate(isDone(regroup(carried, initial))));
+          scf::ConditionOp::create(*this, goesOn, carried);
+        },
+        [&](OpBuilder &, Location, ValueRange carried) {
+          Index i(*this, carried.back());
+          SmallVector<Value> next = flatten(body(i, regroup(carried, initial)));
+          next.push_back(i + step);
+          scf::YieldOp::create(*this, next);
+        });
+    return regroup(op.getResults(), initial);
+  }
 
   auto op = scf::ForOp::create(
       *this, begin, end, step, flatten(initial),

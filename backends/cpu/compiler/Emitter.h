@@ -64,11 +64,15 @@ public:
 
   Index index(int64_t value);
   mlir::Value boolean(bool value);
+  mlir::Value negate(mlir::Value condition);
   mlir::Value both(mlir::Value lhs, mlir::Value rhs);
   Index choose(mlir::Value condition, Index ifTrue, Index ifFalse);
 
+  /// Says whether a loop may end early.
+  using IsDone = llvm::function_ref<mlir::Value(const State &)>;
+
   State loop(Index begin, Index end, Index step, const State &initial,
-             llvm::function_ref<State(Index, State)> body);
+             llvm::function_ref<State(Index, State)> body, IsDone isDone = {});
   void loop(Index begin, Index end, Index step,
             llvm::function_ref<void(Index)> body);
 

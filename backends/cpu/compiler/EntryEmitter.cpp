@@ -4,7 +4,7 @@
 // strides folds its tests away. By size, it runs the kernel:
 //
 //   - inline, as vector code, if the extents are small constants;
-//   - inline, as scalar code, if there turn out to be a few points;
+//   - inline, if there turn out to be too few points to pay for a call;
 //   - as one call of the task for this CPU and these strides;
 //   - through the runtime, which cuts it up and may use threads.
 //
@@ -73,9 +73,7 @@ void EntryEmitter::emitStatic(Box box) {
                                    llvm::bit_floor(uint64_t(length)));
   width.unroll = std::min<unsigned>(
       schedule.getUnroll(), llvm::bit_floor(uint64_t(length / width.lanes)));
-  box.b.branch(
-      box.isContiguous(), [&] { emitLoops(box.assumeContiguous(), width); },
-      [&] { emitLoops(box, {}); });
+  emitLoops(box, width);
 }
 
 static Value storeWords(Emitter &b, ArrayRef<Value> words) {
@@ -164,7 +162,7 @@ void EntryEmitter::emitTaskCall(Box box, Value site) {
   Width gathered;
   if (reduces)
     gathered = {std::min(4U, 16 / schedule.laneBytes),
-                std::min(2U, schedule.getUnroll())};
+                std::min(2U, schedule.getUnroll()), /*gathers=*/true};
   Value task = emitTask(b, "strided", "",
                         [&](const Box &frame) { emitLoops(frame, gathered); });
   Value level = getLevel(tuning.host);
@@ -185,12 +183,12 @@ void EntryEmitter::emitTaskCall(Box box, Value site) {
     level = arith::SelectOp::create(b, applies, getLevel(set), level);
   }
 
-  Index nanoseconds =
-      box.countPoints() *
-      b.choose(isContiguous, b.index(schedule.getPicoseconds(true)),
-               b.index(schedule.getPicoseconds(false))) /
-      1024;
-  box.collapse();
+  // Short rows run as scalar code, at about the pace of strided ones.
+  Value isFast = b.both(isContiguous, box.reaches(schedule.getVectorLoop(), 8));
+  Index nanoseconds = box.countPoints() *
+                      b.choose(isFast, b.index(schedule.getPicoseconds(true)),
+                               b.index(schedule.getPicoseconds(false))) /
+                      1024;
   SmallVector<Value> words = box.getFrameWords();
   Value frame = storeWords(b, words);
   Index limit(b, b.loadGlobal("ferry_rt_cpu_direct_limit", b.getI64Type()));
@@ -220,11 +218,20 @@ void EntryEmitter::emit() {
   if (isSmallAndStatic())
     return emitStatic(box);
 
-  // The inline loops also take every empty box.
-  int64_t fewPoints = product ? 32 : 10;
+  // Simple loops are worth a vector copy in the caller. The inline loops also
+  // take every empty box.
+  Index points = box.countPoints();
+  box.collapse();
+  Width width;
+  Index limit = b.index(product ? 32 : 10);
+  if (schedule.collapsible.size() + 1 == schedule.size() &&
+      schedule.getUnroll() > 1) {
+    width = {tuning.host.vectorBytes / schedule.laneBytes, 2};
+    limit =
+        b.choose(box.isContiguous(), b.index(32 * int64_t{width.lanes}), limit);
+  }
   b.branch(
-      box.countPoints().isBelow(b.index(fewPoints + 1)),
-      [&] { emitLoops(box, {}); },
+      points.isBelow(limit + 1), [&] { emitLoops(box, width); },
       [&] {
         if (product)
           emitProductCall(box, *product, site);

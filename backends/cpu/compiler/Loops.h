@@ -11,10 +11,11 @@ struct Width {
   unsigned lanes = 1;
   /// How many vectors the innermost loop handles at a time.
   unsigned unroll = 1;
+  /// Whether vectors serve any strides, rather than leave them to scalar code.
+  bool gathers = false;
 };
 
-/// For a kernel without accumulators. With more than one lane, the box must be
-/// contiguous.
+/// For a kernel without accumulators. It never gathers.
 void emitMapLoops(const Box &box, Width width);
 
 void emitReductionLoops(const Box &box, Width width);

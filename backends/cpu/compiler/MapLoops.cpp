@@ -119,33 +119,25 @@ static void emitTile(const Box &box, const Point &corner, unsigned lanes,
   }
 }
 
-static int64_t knob(const char *n, int64_t d) {
-  const char *v = getenv(n);
-  return v ? atoi(v) : d;
-}
-
 /// Tiles within blocks that use up whole cache lines on both sides.
 static void emitTiles(const Box &box, unsigned lanes, unsigned group) {
   Emitter &b = box.b;
   unsigned rowLoop = box.schedule.size() - 2;
   Index rows = box.extents[rowLoop], length = box.extents.back();
   int64_t bytes = getBytes(box.output.element);
-  Index blockRows = b.index(std::max<int64_t>(knob("K_BR", 64) / bytes, group));
-  Index blockLength = b.index(knob("K_BL", 256));
-  int64_t tv = knob("K_TV", 1);
+  Index blockRows = b.index(std::max<int64_t>(128 / bytes, group));
+  Index blockLength = b.index(256);
 
   box.forEachPoint(getFirstLoops(rowLoop), [&](Point point) {
     b.loop(b.index(0), length, blockLength, [&](Index left) {
       Index right = (left + blockLength).min(length);
       b.loop(b.index(0), rows, blockRows, [&](Index top) {
         Index bottom = (top + blockRows).min(rows);
-        b.loop(left, right, b.index(lanes * tv), [&](Index i) {
+        b.loop(left, right, b.index(lanes), [&](Index i) {
+          point.back() = i.min(length - lanes);
           b.loop(top, bottom, b.index(group), [&](Index row) {
             point[rowLoop] = row.min(rows - group);
-            for (int64_t v = 0; v < tv; ++v) {
-              point.back() = (i + v * lanes).min(length - lanes);
-              emitTile(box, point, lanes, group);
-            }
+            emitTile(box, point, lanes, group);
           });
         });
       });
@@ -162,20 +154,20 @@ void cpu::emitMapLoops(const Box &box, Width width) {
   };
   if (width.lanes == 1)
     return emitScalar();
-  auto reaches = [&](unsigned loop, unsigned count) {
-    return b.index(count - 1).isBelow(box.extents[loop]);
+  auto fills = [&](unsigned lanes) {
+    return b.both(box.isContiguous(),
+                  box.reaches(schedule.getVectorLoop(), lanes));
   };
   if (!schedule.hasTransposes)
     return b.branch(
-        reaches(schedule.getVectorLoop(), width.lanes),
-        [&] { emitRows(box, width); }, emitScalar);
+        fills(width.lanes), [&] { emitRows(box.assumeContiguous(), width); },
+        emitScalar);
 
   // A tile has an address for each lane, and its vectors must fit in registers.
   constexpr unsigned maxLanes = 16, maxGroup = 8, groupBytes = 16;
   unsigned lanes = std::min(width.lanes, maxLanes);
   unsigned group = std::min({lanes, maxGroup, groupBytes / schedule.laneBytes});
   b.branch(
-      b.both(reaches(schedule.getVectorLoop(), lanes),
-             reaches(schedule.getVectorLoop() - 1, group)),
-      [&] { emitTiles(box, lanes, group); }, emitScalar);
+      b.both(fills(lanes), box.reaches(schedule.getVectorLoop() - 1, group)),
+      [&] { emitTiles(box.assumeContiguous(), lanes, group); }, emitScalar);
 }

@@ -29,28 +29,40 @@ public:
       (box.schedule.isReduction(loop) ? reductions : parallels).push_back(loop);
   }
 
-  void emitInOrder();
-  void emitAcrossLanes(Width width);
-  void emitLanePerOutput(Width width);
+  void emit(Width width);
   void emitFinish();
-
-  bool hasOneReductionLoop() const { return reductions.size() == 1; }
 
 private:
   using Accumulators = ArrayRef<Accumulator>;
 
+  void emitInOrder(unsigned outputs);
+  /// Uses vectors where `fills` says that it can.
+  void emitAcrossLanes(Width width, Value fills);
+  void emitLanePerOutput(Width width);
+
   State getIdentities(Accumulators accumulators, unsigned lanes,
                       unsigned copies = 1);
-  State getTerms(Accumulators accumulators, const Point &point, unsigned lanes);
-  /// Steps one copy of the accumulators in `state`.
-  void step(State &state, unsigned copy, const State &terms, bool isInOrder);
+  State getTerms(Accumulators accumulators, const Point &point, unsigned lanes,
+                 bool inAnyOrder = false);
+  /// Steps one copy of the accumulators in `state`. Unless `holdsZero`, the
+  /// caller sees to it that a real product stays at zero.
+  void step(State &state, unsigned copy, const State &terms, bool holdsZero);
 
   State reduceInOrder(const Point &point);
   State reduceIntoLanes(Accumulators accumulators, const Point &point,
                         Width width);
   State combineLanes(State state, unsigned count);
   Value isTrusted(const State &lanes, const State &result);
-  void storeResult(const Point &point, const State &state);
+
+  /// These work on one copy of the accumulators for each of `starts`, which are
+  /// indices of the loop `along`.
+  State stepEach(State state, Point point, unsigned along,
+                 ArrayRef<Index> starts, unsigned lanes);
+  void storeEach(const State &state, Point point, unsigned along,
+                 ArrayRef<Index> starts);
+  void storeResult(const Point &point, const State &state) {
+    storeEach(state, point, 0, point.front());
+  }
   void storeOutput(const Point &point, const State &state);
 
   Emitter &b;
@@ -66,6 +78,16 @@ static bool isReal(const Accumulator &accumulator) {
   return isa<FloatType>(getPartType(accumulator.getType()));
 }
 
+static bool isRealProduct(const Accumulator &accumulator) {
+  return accumulator.combiner == Combiner::Product &&
+         isa<FloatType>(accumulator.getType());
+}
+
+static Value isZero(Emitter &b, Value real) {
+  return arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, real,
+                               b.splat(b.getZeroAttr(real.getType()), 1));
+}
+
 State ReductionEmitter::getIdentities(Accumulators accumulators, unsigned lanes,
                                       unsigned copies) {
   State state;
@@ -76,10 +98,25 @@ State ReductionEmitter::getIdentities(Accumulators accumulators, unsigned lanes,
   return state;
 }
 
+/// The order of lanes that parting complex numbers gives at no extra cost, as
+/// it moves nothing between 16-byte groups. LLVM merges the two shuffles.
+static Value reorderForComplex(Emitter &b, Value part, unsigned laneBytes) {
+  int64_t lanes = countLanes(part), half = 8 / laneBytes;
+  if (lanes <= 2 * half)
+    return part;
+  return b.shuffle(part, part, lanes, [&](int64_t i) {
+    return i / (2 * half) * half + i % half + i / half % 2 * (lanes / 2);
+  });
+}
+
 State ReductionEmitter::getTerms(Accumulators accumulators, const Point &point,
-                                 unsigned lanes) {
+                                 unsigned lanes, bool inAnyOrder) {
   auto getArgument = [&](BlockArgument argument) {
-    return box.getArgument(argument, point, lanes);
+    Lanes value = box.getArgument(argument, point, lanes);
+    if (inAnyOrder && isa<ComplexType>(kernel.accumulators.front().getType()))
+      for (Value &part : value)
+        part = reorderForComplex(b, part, box.schedule.laneBytes);
+    return value;
   };
   BodyEmitter body(b, lanes, getArgument);
   State terms;
@@ -89,13 +126,11 @@ State ReductionEmitter::getTerms(Accumulators accumulators, const Point &point,
 }
 
 void ReductionEmitter::step(State &state, unsigned copy, const State &terms,
-                            bool isInOrder) {
+                            bool holdsZero) {
   for (auto [i, term] : llvm::enumerate(terms)) {
     const Accumulator &accumulator = kernel.accumulators[i];
     Lanes &running = state[copy * terms.size() + i];
-    // Stopping at zero matters only if the result is not finite.
-    if (!isInOrder && accumulator.combiner == Combiner::Product &&
-        isa<FloatType>(accumulator.getType()))
+    if (!holdsZero && isRealProduct(accumulator))
       running = {arith::MulFOp::create(b, running[0], term[0])};
     else
       running =
@@ -117,30 +152,80 @@ void ReductionEmitter::storeOutput(const Point &point, const State &state) {
                        : state[0]);
 }
 
-void ReductionEmitter::storeResult(const Point &point, const State &state) {
+/// Where the vectors of a tile start. Those that would overrun step back.
+static SmallVector<Index> getStarts(Index first, Index length, Width width) {
+  return llvm::map_to_vector(llvm::seq(width.unroll), [&](int64_t copy) {
+    return (first + copy * width.lanes).min(length - width.lanes);
+  });
+}
+
+State ReductionEmitter::stepEach(State state, Point point, unsigned along,
+                                 ArrayRef<Index> starts, unsigned lanes) {
+  for (auto [copy, start] : llvm::enumerate(starts)) {
+    point[along] = start;
+    step(state, copy, getTerms(kernel.accumulators, point, lanes),
+         /*holdsZero=*/true);
+  }
+  return state;
+}
+
+void ReductionEmitter::storeEach(const State &state, Point point,
+                                 unsigned along, ArrayRef<Index> starts) {
+  size_t count = kernel.accumulators.size();
+  auto forEachCopy = [&](auto store) {
+    for (auto [copy, start] : llvm::enumerate(starts)) {
+      point[along] = start;
+      store(State(ArrayRef(state).slice(copy * count, count)));
+    }
+  };
+  auto toOutput = [&] {
+    forEachCopy([&](const State &copy) { storeOutput(point, copy); });
+  };
   if (box.partials.empty())
-    return storeOutput(point, state);
-  b.branch(
-      b.isNull(box.partials.front().data), [&] { storeOutput(point, state); },
-      [&] {
-        for (auto [view, value] : llvm::zip(box.partials, state))
-          view.store(b, point, vectorLoop, value);
-      });
+    return toOutput();
+  b.branch(b.isNull(box.partials.front().data), toOutput, [&] {
+    forEachCopy([&](const State &copy) {
+      for (auto [view, value] : llvm::zip(box.partials, copy))
+        view.store(b, point, vectorLoop, value);
+    });
+  });
 }
 
 State ReductionEmitter::reduceInOrder(const Point &point) {
-  return box.forEachPoint(reductions, point,
-                          getIdentities(kernel.accumulators, 1),
-                          [&](const Point &at, State state) {
-                            step(state, 0, getTerms(kernel.accumulators, at, 1),
-                                 /*isInOrder=*/true);
-                            return state;
-                          });
+  auto hasVanished = [&](const State &state) { return isZero(b, state[0][0]); };
+  bool stopsAtZero = kernel.accumulators.size() == 1 &&
+                     isRealProduct(kernel.accumulators.front());
+  return box.forEachPoint(
+      reductions, point, getIdentities(kernel.accumulators, 1),
+      [&](const Point &at, State state) {
+        step(state, 0, getTerms(kernel.accumulators, at, 1),
+             /*holdsZero=*/!stopsAtZero);
+        return state;
+      },
+      stopsAtZero ? Emitter::IsDone(hasVanished) : nullptr);
 }
 
-void ReductionEmitter::emitInOrder() {
-  box.forEachPoint(parallels, [&](const Point &point) {
-    storeResult(point, reduceInOrder(point));
+/// Takes `outputs` neighbouring outputs at a time, so that their chains of
+/// steps overlap. Past the end, the last output is computed again.
+void ReductionEmitter::emitInOrder(unsigned outputs) {
+  if (parallels.empty() || outputs == 1)
+    return box.forEachPoint(parallels, [&](const Point &point) {
+      storeResult(point, reduceInOrder(point));
+    });
+
+  Accumulators all = kernel.accumulators;
+  unsigned along = parallels.back();
+  Index length = box.extents[along];
+  box.forEachPoint(ArrayRef(parallels).drop_back(), [&](Point point) {
+    b.loop(b.index(0), length, b.index(outputs), [&](Index first) {
+      SmallVector<Index> starts = getStarts(first, length, {1, outputs});
+      State state =
+          box.forEachPoint(reductions, point, getIdentities(all, 1, outputs),
+                           [&](const Point &at, const State &state) {
+                             return stepEach(state, at, along, starts, 1);
+                           });
+      storeEach(state, point, along, starts);
+    });
   });
 }
 
@@ -171,15 +256,15 @@ State ReductionEmitter::reduceIntoLanes(Accumulators accumulators,
   Index unrolledEnd = length / stride * stride;
 
   auto reduceRow = [&](Point at, State state) {
-    state =
-        b.loop(b.index(0), unrolledEnd, b.index(stride), state,
-               [&](Index i, State state) {
-                 for (unsigned copy : llvm::seq(width.unroll)) {
-                   at.back() = i + copy * lanes;
-                   step(state, copy, getTerms(accumulators, at, lanes), false);
-                 }
-                 return state;
-               });
+    state = b.loop(b.index(0), unrolledEnd, b.index(stride), state,
+                   [&](Index i, State state) {
+                     for (unsigned copy : llvm::seq(width.unroll)) {
+                       at.back() = i + copy * lanes;
+                       step(state, copy,
+                            getTerms(accumulators, at, lanes, true), false);
+                     }
+                     return state;
+                   });
     // The last vector steps back to fit, and drops the terms already taken.
     return b.loop(
         unrolledEnd, length, b.index(lanes), state, [&](Index i, State state) {
@@ -252,6 +337,8 @@ Value ReductionEmitter::isTrusted(const State &lanes, const State &result) {
     if (!isExtremum || result.size() < kernel.accumulators.size())
       for (Value part : value)
         trusted = b.both(trusted, math::IsFiniteOp::create(b, part));
+    if (isRealProduct(accumulator))
+      trusted = b.both(trusted, b.negate(isZero(b, value[0])));
     if (!isExtremum)
       continue;
 
@@ -259,25 +346,22 @@ Value ReductionEmitter::isTrusted(const State &lanes, const State &result) {
     for (size_t copy = i; copy < lanes.size(); copy += result.size())
       copies.push_back(lanes[copy][0]);
     Value best = value[0];
-    Value isZero =
-        arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, best,
-                              b.splat(b.getZeroAttr(best.getType()), 1));
     State agree = b.select(
-        isZero, [&] { return State{{agreeOnSign(b, copies, best)}}; },
+        isZero(b, best), [&] { return State{{agreeOnSign(b, copies, best)}}; },
         [&] { return State{{b.boolean(true)}}; });
     trusted = b.both(trusted, agree[0][0]);
   }
   return trusted;
 }
 
-void ReductionEmitter::emitAcrossLanes(Width width) {
+void ReductionEmitter::emitAcrossLanes(Width width, Value fills) {
   // Under a mask, the fallbacks are needed too often to leave for a second
   // pass.
   Accumulators all = kernel.accumulators;
   Accumulators eager = all.take_until([](const Accumulator &accumulator) {
     return accumulator.isFallback && !accumulator.mask;
   });
-  Value fillsVector = b.index(width.lanes - 1).isBelow(box.extents.back());
+  Box assumed = width.gathers ? box : box.assumeContiguous();
 
   box.forEachPoint(parallels, [&](const Point &point) {
     auto withVerdict = [&](State result, Value trusted) {
@@ -287,9 +371,10 @@ void ReductionEmitter::emitAcrossLanes(Width width) {
       return result;
     };
     State fast = b.select(
-        fillsVector,
+        fills,
         [&] {
-          State lanes = reduceIntoLanes(eager, point, width);
+          State lanes =
+              ReductionEmitter(assumed).reduceIntoLanes(eager, point, width);
           State result = combineLanes(lanes, eager.size());
           return withVerdict(result, isTrusted(lanes, result));
         },
@@ -337,9 +422,7 @@ void ReductionEmitter::emitLanePerOutput(Width width) {
 
   auto sweepTile = [&](Point point, Index left, Index i, Index top,
                        Index bottom) {
-    SmallVector<Index> starts;
-    for (unsigned copy : llvm::seq(width.unroll))
-      starts.push_back((i + copy * lanes).min(length - lanes));
+    SmallVector<Index> starts = getStarts(i, length, width);
     State state = b.select(
         top.equals(b.index(0)), [&] { return identities; },
         [&] {
@@ -349,28 +432,19 @@ void ReductionEmitter::emitLanePerOutput(Width width) {
           });
           return saved;
         });
-    state = b.loop(top, bottom, b.index(1), state, [&](Index row, State state) {
-      Point at = point;
-      at[rowLoop] = row;
-      for (auto [copy, start] : llvm::enumerate(starts)) {
-        at.back() = start;
-        step(state, copy, getTerms(all, at, lanes), /*isInOrder=*/true);
-      }
-      return state;
-    });
+    state = b.loop(top, bottom, b.index(1), state,
+                   [&](Index row, const State &state) {
+                     Point at = point;
+                     at[rowLoop] = row;
+                     return stepEach(state, at, vectorLoop, starts, lanes);
+                   });
     b.branch(
         bottom.isBelow(rows),
         [&] {
           forEachSlot(state, i - left,
                       [&](Value part, Value slot) { b.store(part, slot); });
         },
-        [&] {
-          for (auto [copy, start] : llvm::enumerate(starts)) {
-            point.back() = start;
-            storeResult(point, State(ArrayRef(state).slice(copy * all.size(),
-                                                           all.size())));
-          }
-        });
+        [&] { storeEach(state, point, vectorLoop, starts); });
   };
 
   // An empty reduction still needs one sweep, to store its identity.
@@ -412,7 +486,7 @@ void ReductionEmitter::emitFinish() {
           State terms;
           for (const View &view : box.partials)
             terms.push_back(view.load(b, at, vectorLoop, 1));
-          step(state, 0, widen(terms), /*isInOrder=*/true);
+          step(state, 0, widen(terms), /*holdsZero=*/true);
           return state;
         });
     storeOutput(point,
@@ -422,16 +496,31 @@ void ReductionEmitter::emitFinish() {
   });
 }
 
+void ReductionEmitter::emit(Width width) {
+  bool isAcrossLanes = box.schedule.isReduction(vectorLoop);
+  if (width.lanes == 1 || (!isAcrossLanes && reductions.size() > 1))
+    return emitInOrder(1);
+  // Folding the lanes of each output pays only after two vectors.
+  bool foldsOften = isAcrossLanes && !parallels.empty();
+  Value fills =
+      box.reaches(vectorLoop, int64_t{width.lanes} * (foldsOften ? 2 : 1));
+  if (!width.gathers)
+    fills = b.both(fills, box.isContiguous());
+  if (parallels.empty())
+    return emitAcrossLanes(width, fills);
+  b.branch(
+      fills,
+      [&] {
+        if (isAcrossLanes)
+          return emitAcrossLanes(width, b.boolean(true));
+        ReductionEmitter(width.gathers ? box : box.assumeContiguous())
+            .emitLanePerOutput(width);
+      },
+      [&] { emitInOrder(width.unroll); });
+}
+
 void cpu::emitReductionLoops(const Box &box, Width width) {
-  ReductionEmitter emitter(box);
-  if (width.lanes > 1 && box.schedule.isReduction(box.schedule.getVectorLoop()))
-    return emitter.emitAcrossLanes(width);
-  if (width.lanes == 1 || !emitter.hasOneReductionLoop())
-    return emitter.emitInOrder();
-  box.b.branch(
-      box.b.index(width.lanes - 1).isBelow(box.extents.back()),
-      [&] { emitter.emitLanePerOutput(width); },
-      [&] { emitter.emitInOrder(); });
+  ReductionEmitter(box).emit(width);
 }
 
 void cpu::emitFinishLoops(const Box &box) {

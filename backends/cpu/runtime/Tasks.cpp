@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <alloca.h>
 #include <cstdlib>
+#include <utility>
 
 using namespace ferry::rt;
 
@@ -52,8 +53,9 @@ private:
   int firstPartial() const { return kernel.views - kernel.accumulators; }
 
   const FerryCpuKernel &kernel;
-  int64_t pieces[FerryCpuMaxLoops];
   int64_t boxes = 1;
+  // Small, since every worker must fetch them from the caller's cache.
+  int16_t pieces[FerryCpuMaxLoops];
 };
 
 } // namespace
@@ -96,7 +98,7 @@ void Grid::cut(const int64_t *extents, int64_t wanted, int64_t grain) {
     int64_t most = std::max<int64_t>(extents[loop] / least, 1);
     if (least > 1)
       most = floorPowerOfTwo(most);
-    pieces[loop] = std::min(most, divideCeil(wanted, boxes));
+    pieces[loop] = int16_t(std::min(most, divideCeil(wanted, boxes)));
     boxes *= pieces[loop];
   }
 }
@@ -169,14 +171,18 @@ void ferry_rt_cpu_run(const char *site, const FerryCpuKernel *kernel,
     }
   }
 
-  // Each thread takes the same part on every call, so its cache stays useful.
-  auto runBoxes = [&](int thread, int team) {
+  // Each thread takes the same part of every kernel, and starts from the end at
+  // which it left the last one, since that is what its caches still hold.
+  static thread_local bool nextRunsBackwards = true;
+  bool backwards = std::exchange(nextRunsBackwards, !nextRunsBackwards);
+  auto runBoxes = [=](int thread, int team) {
     auto *box =
         static_cast<int64_t *>(alloca(kernel->frameWords * sizeof(int64_t)));
     std::copy_n(frame, kernel->frameWords, box);
+    int64_t begin = partBegin(grid.size(), thread, team);
     int64_t end = partBegin(grid.size(), thread + 1, team);
-    for (int64_t i = partBegin(grid.size(), thread, team); i < end; ++i) {
-      grid.selectBox(i, frame, box);
+    for (int64_t i = begin; i < end; ++i) {
+      grid.selectBox(backwards ? begin + end - 1 - i : i, frame, box);
       task(box);
     }
   };

@@ -21,6 +21,7 @@ struct Options {
 };
 
 /// Does what `flang -fc1 <arguments>` does, and returns its exit status.
+/// Ferry's options come first.
 int runFrontend(const char *argv0, llvm::ArrayRef<const char *> arguments);
 
 } // namespace ferry

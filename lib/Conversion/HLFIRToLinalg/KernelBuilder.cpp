@@ -132,6 +132,13 @@ Value KernelBuilder::ElementalLifter::translateOp(Operation *op) {
   for (Value operand : op->getOperands())
     if (!operands.emplace_back(translate(operand)))
       return nullptr;
+  // Parentheses around an array expression are an elemental of their own.
+  if (isa<hlfir::NoReassocOp>(op))
+    if (auto element = dyn_cast<BlockArgument>(operands[0]);
+        element && element.getOwner() == body.get())
+      if (auto inner =
+              inputs[element.getArgNumber()].getDefiningOp<linalg::GenericOp>())
+        forbidContraction(inner.getBody()->getTerminator()->getOperand(0));
   b.setLoc(op->getLoc());
   return convertScalarOp(b, op, operands);
 }

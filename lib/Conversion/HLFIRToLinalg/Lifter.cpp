@@ -211,7 +211,7 @@ static void convertMatrixOperands(HostBuilder &b, hlfir::MatmulOp matmul) {
       continue;
     b.setInsertionPoint(matmul);
     auto convert = [&](Location loc, fir::FirOpBuilder &body, ValueRange at) {
-      return hlfir::Entity(body.createConvert(
+      return hlfir::Entity(body.convertWithSemantics(
           loc, type, hlfir::loadElementAt(loc, body, source, at)));
     };
     Value shape = fir::ShapeOp::create(b, b.loc, getExtents(b, source));

@@ -114,6 +114,10 @@ static void setFlags(Operation *op, FastMathFlags flags) {
                 arith::FastMathFlagsAttr::get(op->getContext(), flags));
 }
 
+void ferry::forbidContraction(Value value) {
+  setFlags(value.getDefiningOp(), FastMathFlags::none);
+}
+
 static StringRef getCallee(fir::CallOp call) {
   return call.getCallee() ? call.getCallee()->getLeafReference().getValue()
                           : "";
@@ -127,7 +131,10 @@ static bool isComplexAbs(fir::CallOp call) {
 
 /// The exponent of `x**n`, if it is a constant that multiplications can do.
 static std::optional<int64_t> getSmallExponent(Operation *power) {
-  std::optional<int64_t> n = fir::getIntIfConstant(power->getOperand(1));
+  Value exponent = power->getOperand(1);
+  if (auto parentheses = exponent.getDefiningOp<hlfir::NoReassocOp>())
+    exponent = parentheses.getVal();
+  std::optional<int64_t> n = fir::getIntIfConstant(exponent);
   int64_t least = isa<math::FPowIOp>(power) ? -64 : 1;
   return n && *n >= least && *n <= 64 && *n != 0 ? n : std::nullopt;
 }
@@ -192,8 +199,7 @@ Value ferry::convertScalarOp(ImplicitLocOpBuilder &b, Operation *op,
             b, isLogical ? buildIsTrue(b, operands[0]) : operands[0], type);
       })
       .Case([&](hlfir::NoReassocOp) {
-        // Parentheses: the value is rounded, so no FMA may swallow it.
-        setFlags(operands[0].getDefiningOp(), FastMathFlags::none);
+        forbidContraction(operands[0]);
         return operands[0];
       })
       .Case<math::IPowIOp, math::FPowIOp>([&](Operation *) {

@@ -27,6 +27,9 @@ mlir::Value buildMultiply(mlir::ImplicitLocOpBuilder &b, mlir::Value lhs,
 /// Of the liberties that `op` allows, the one that kernels take: contraction.
 mlir::arith::FastMathFlags getKernelFlags(mlir::Operation *op);
 
+/// Makes `value` round, as it must in parentheses, rather than join an FMA.
+void forbidContraction(mlir::Value value);
+
 /// Why `convertScalarOp` cannot take `op`, or nothing if it can.
 std::optional<std::string> whyNotScalarOp(mlir::Operation *op);
 

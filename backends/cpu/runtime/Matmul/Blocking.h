@@ -81,10 +81,7 @@ public:
     packsA =
         !(Format::isPlain && fillsVector && p.a.rowStride == elementBytes &&
           (p.n <= 2 * tileColumns || (isSmallA && p.n <= 48)));
-    bool isSmallB = p.n * depth * elementBytes <= 16 << 10;
-    packsB =
-        !((p.b.rowStride == elementBytes && Format::columnsAreLanes(p.k)) ||
-          (Format::isPlain && (isSmallB || p.m <= tileRows)));
+    packsB = p.b.rowStride != elementBytes || !Format::columnsAreLanes(p.k);
 
     int64_t rowBytes = Format::steps(depth) * laneBytes * Format::parts;
     blockRows = p.m * rowBytes <= getL2Bytes() / 2
@@ -147,8 +144,6 @@ private:
       if (packsB) {
         packB<Format>(b, k, n, packedB, packedBColumn);
         b = {packedB, laneBytes, packedBColumn};
-      } else if (!Format::isPlain) {
-        b.rowStride = laneBytes;
       }
       forEachPart(m, blockRows, tileRows, [&](int64_t row, int64_t rows) {
         multiplyBlock(subMatrix(p.a, i + row, done), b,
@@ -159,14 +154,13 @@ private:
       storeSums<Format>(sums, sumsColumn, m, n, c);
   }
 
-  /// The rows of `b` are steps, and `c` holds sums.
+  /// The columns of `b` hold lanes, and `c` holds sums.
   void multiplyBlock(const FerryCpuMatrix &a, const FerryCpuMatrix &b,
                      const FerryCpuMatrix &c, int64_t m, int64_t n, int64_t k,
                      bool accumulate) {
     if (packsA)
       packA<Format>(a, m, k, packedA);
     Tile tile{};
-    tile.bStep = b.rowStride;
     tile.bColumnStride = b.columnStride;
     tile.cColumnStride = c.columnStride;
     tile.steps = Format::steps(k);

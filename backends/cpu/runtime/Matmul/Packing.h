@@ -91,6 +91,8 @@ template <typename Format>
 void packA(const FerryCpuMatrix &a, int64_t m, int64_t k, char *packed) {
   constexpr int64_t vectorBytes = sizeof(typename Format::Lanes);
   constexpr int64_t elementBytes = sizeof(typename Format::Element);
+  // A few columns at a time, so that memory is read in long runs.
+  constexpr int64_t stepsAtOnce = 8;
   int64_t steps = Format::steps(k);
   int64_t rows = m * Format::parts;
 
@@ -112,19 +114,20 @@ void packA(const FerryCpuMatrix &a, int64_t m, int64_t k, char *packed) {
                                               int64_t end, char *out,
                                               int64_t packedStep) {
       Rows source{data, rowStride, columnStride, count};
-      for (int64_t step = begin; step < end; ++step, out += packedStep)
+      for (int64_t step = begin; step < end; ++step, out += packedStep) {
+        int64_t ahead = (step + stepsAtOnce) * 2 / Format::steps(2);
+        __builtin_prefetch(data + ahead * columnStride);
         store(out, Format::readA(source, step, k));
+      }
     };
   };
 
   int64_t done = 0;
   if (rows >= Format::lanes && a.rowStride == elementBytes) {
-    // A few columns at a time, so that memory is read in long runs.
-    constexpr int64_t columns = 8;
     auto read = readWith(std::integral_constant<int64_t, elementBytes>(),
                          std::integral_constant<int64_t, Format::lanes>());
-    for (; done + columns <= steps; done += columns)
-      packSteps(done, done + columns, read);
+    for (; done + stepsAtOnce <= steps; done += stepsAtOnce)
+      packSteps(done, done + stepsAtOnce, read);
     return packSteps(done, steps, read);
   }
   if (Format::parts == 1 && rows >= Format::lanes &&

@@ -16,8 +16,25 @@
 
 namespace ferry::rt::cpu {
 
+/// Spares the smallest products the cost of planning.
+template <typename Format>
+bool multiplyAsOneTile(const FerryCpuProduct &p) {
+  using Isa = typename Format::Target;
+  constexpr int64_t bytes = sizeof(typename Format::Element);
+  if (!Format::isPlain || p.m < Format::lanes ||
+      p.m > Isa::tileVectors * Format::lanes || p.n > Isa::tileColumns ||
+      p.k > 64 || p.a.rowStride != bytes || p.b.rowStride != bytes ||
+      p.c.rowStride != bytes)
+    return false;
+  int64_t last = (p.m - Format::lanes) * bytes;
+  getTile<Format>(divideCeil(p.m, Format::lanes), p.n)(
+      {p.a.data, p.a.columnStride, last, p.b.data, p.b.columnStride, p.c.data,
+       last, p.c.columnStride, p.k, /*accumulate=*/false});
+  return true;
+}
+
 /// With a small C and a long k, the work to share is along k. The cuts depend
-/// on the shape alone, and their results are added in order.
+/// on the shape alone, and their results are added in pairs.
 template <typename Format>
 int multiplyInSlabs(const char *site, const FerryCpuProduct &p, int64_t slabs,
                     int threads) {
@@ -46,9 +63,10 @@ int multiplyInSlabs(const char *site, const FerryCpuProduct &p, int64_t slabs,
 
   auto *total = reinterpret_cast<Sum *>(sums);
   int64_t count = slabBytes / int64_t{sizeof(Sum)};
-  for (int64_t slab = 1; slab < slabs; ++slab)
-    for (int64_t i = 0; i < count; ++i)
-      total[i] += total[slab * count + i];
+  for (int64_t distance = 1; distance < slabs; distance *= 2)
+    for (int64_t slab = 0; slab + distance < slabs; slab += 2 * distance)
+      for (int64_t i = slab * count; i < (slab + 1) * count; ++i)
+        total[i] += total[i + distance * count];
   storeSums<Format>(sums, column, p.m, p.n, p.c);
   std::free(sums);
   return threads;
@@ -63,14 +81,18 @@ int multiplyInRectangles(const char *site, const FerryCpuProduct &p,
   int64_t depth = chooseDepth<Format>(p);
   return runOnThreads(threads, [&](int thread, int team) {
     // Of the grids that use most threads, the one that reads least of A and B.
+    // Cuts between rows count extra, since they leave cache lines of C shared.
+    auto getCost = [&](int64_t rows, int64_t columns) {
+      return p.m / rows + 3 * p.n / columns;
+    };
     int64_t down = 1, across = 1;
     for (int64_t rows = 1; team > 1 && rows <= team; ++rows) {
       if (rows > 1 && rows * 2 * rowUnit > p.m)
         break;
       int64_t columns =
           std::clamp<int64_t>(p.n / (2 * columnUnit), 1, team / rows);
-      if (std::pair(rows * columns, p.m / down + p.n / across) >
-          std::pair(down * across, p.m / rows + p.n / columns))
+      if (std::pair(rows * columns, getCost(down, across)) >
+          std::pair(down * across, getCost(rows, columns)))
         down = rows, across = columns;
     }
     if (thread >= down * across)
@@ -90,6 +112,8 @@ int multiplyInRectangles(const char *site, const FerryCpuProduct &p,
 
 template <typename Format>
 int multiplyAs(const char *site, const FerryCpuProduct &p) {
+  if (multiplyAsOneTile<Format>(p))
+    return 1;
   // A core finishes about four vector operations in a nanosecond.
   int64_t nanoseconds = divideCeil(p.m * Format::parts, Format::lanes) * p.n *
                         Format::steps(p.k) / 4;

@@ -21,8 +21,8 @@ struct Tile {
   const char *a;
   int64_t aStep;
   int64_t aLastVector;
+  /// Each column is an array of lanes.
   const char *b;
-  int64_t bStep;
   int64_t bColumnStride;
   char *c;
   int64_t cLastVector;
@@ -34,6 +34,7 @@ struct Tile {
 
 template <typename Format, int Vectors, int Columns>
 void multiplyTile(const Tile &tile) {
+  using Lane = typename Format::Lane;
   using Lanes = typename Format::Lanes;
   using Sums = typename Format::Sums;
   auto offset = [](int vector, int64_t last) {
@@ -52,22 +53,27 @@ void multiplyTile(const Tile &tile) {
 
   Sums sums[Columns][Vectors] = {};
   const char *a = tile.a;
-  const char *b = tile.b;
-#pragma clang loop unroll(disable)
-  for (int64_t left = tile.steps; left > 0; --left) {
+  const char *b[Columns];
+#pragma unroll
+  for (int j = 0; j < Columns; ++j) {
+    b[j] = tile.b + j * tile.bColumnStride;
+    // Or LLVM would derive each address from the last, inside the loop.
+    asm("" : "+r"(b[j]));
+  }
+#pragma unroll 2
+  for (int64_t step = 0; step < tile.steps; ++step) {
     Lanes rows[Vectors];
 #pragma unroll
     for (int v = 0; v < Vectors; ++v)
       rows[v] = load<Lanes>(a + offset(v, tile.aLastVector));
 #pragma unroll
     for (int j = 0; j < Columns; ++j) {
-      Lanes factor = load<typename Format::Lane>(b + j * tile.bColumnStride);
+      Lanes factor = load<Lane>(b[j] + step * sizeof(Lane));
 #pragma unroll
       for (int v = 0; v < Vectors; ++v)
         sums[j][v] = Format::multiplyAdd(sums[j][v], rows[v], factor);
     }
     a += tile.aStep;
-    b += tile.bStep;
   }
 
   char *c = tile.c;

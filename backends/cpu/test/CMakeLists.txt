@@ -1,0 +1,5 @@
+add_executable(ferry-cpu-matmul-shapes EXCLUDE_FROM_ALL MatmulShapes.cpp)
+target_link_libraries(ferry-cpu-matmul-shapes PRIVATE FerryRuntimeOptions ferry_rt)
+target_include_directories(ferry-cpu-matmul-shapes PRIVATE ../runtime)
+target_compile_options(ferry-cpu-matmul-shapes PRIVATE -Wno-psabi)
+ferry_add_lit_suite(cpu ferry-cpu-matmul-shapes)

@@ -67,11 +67,20 @@ def available_peers() -> list[Compiler]:
     return [FLANG, FLANG_FAST, *GFORTRAN_PEERS]
 
 
+def _measure(name: str) -> float:
+    program = BUILD / "bench" / name
+    flags = ["-O2", "-march=native", "-mprefer-vector-width=512", "-fopenmp"]
+    source = Path(__file__).parent / f"{name}.cpp"
+    subprocess.run([LLVM / "bin/clang++", *flags, source, "-o", program], check=True)
+    return float(subprocess.check_output([program]))
+
+
 def measure_peak() -> dict[str, float]:
     """The GFLOP/s of all cores on fused multiply-adds alone, for f32 and f64."""
-    peak = BUILD / "bench/peak"
-    flags = ["-O2", "-march=native", "-mprefer-vector-width=512", "-fopenmp"]
-    source = Path(__file__).parent / "peak.cpp"
-    subprocess.run([LLVM / "bin/clang++", *flags, source, "-o", peak], check=True)
-    rate = float(subprocess.check_output([peak]))
+    rate = _measure("peak")
     return {"f32": 2 * rate, "f64": rate}
+
+
+def measure_bandwidth() -> float:
+    """The GB/s at which all cores read memory."""
+    return _measure("bandwidth")

@@ -28,14 +28,17 @@ RUNNER = """\
 subroutine run_{number}(m, n, k)
   use timing
   implicit none
-  integer :: m, n, k, i
+  integer :: m, n, k, i, j, l
 {declarations}
 {setup}
+  saved = r
   do while (next_batch())
     do i = 1, batch_calls
       call kernel_{number}(m, n, k, {names})
     end do
   end do
+  r = saved
+  call kernel_{number}(m, n, k, {names})
   call report(cmplx([r], kind=8))
 end subroutine
 """
@@ -45,7 +48,8 @@ subroutine kernel_{number}(m, n, k, {names})
   implicit none
   integer, intent(in) :: m, n, k
 {declarations}
-  {statement}
+{statement}
+{procedures}
 end subroutine
 """
 
@@ -59,7 +63,9 @@ def _name(variable: str) -> str:
 
 
 def _type(variable: str, element: str) -> str:
-    return "logical" if variable.startswith("mask") else TYPES[element]
+    if variable.startswith("mask"):
+        return "logical"
+    return "integer" if variable.startswith("index") else TYPES[element]
 
 
 def _declare_allocatable(variable: str, element: str) -> str:
@@ -73,11 +79,15 @@ def _set_up(variable: str, kernel: Kernel, element: str) -> str:
     value = "2 * below(2) - 1" if kernel.signs_only else "below(9) - 4"
     if name.startswith("mask"):
         value = "below(2) == 0"
+    elif name.startswith("index"):
+        value = "1 + below(m)"
     elif element.startswith("c"):
         value = "cmplx(below(9) - 4, below(9) - 4)"
-    if "(" in variable:
-        value = f"reshape([({value}, i = 1, size({name}))], shape({name}))"
-    return f"  allocate ({variable})\n  {name} = {value}"
+    subscripts = "ijl"[: variable.count(",") + 1] if "(" in variable else ""
+    lines = [f"{name}({','.join(subscripts)}) = {value}" if subscripts else f"{name} = {value}"]
+    for dim, index in enumerate(subscripts, 1):
+        lines = [f"do {index} = 1, size({name}, {dim})", *lines, "end do"]
+    return "\n".join(f"  {line}" for line in [f"allocate ({variable})", *lines])
 
 
 def write_sources(variants: list[Variant], directory: Path) -> None:
@@ -85,19 +95,22 @@ def write_sources(variants: list[Variant], directory: Path) -> None:
     for number, (kernel, element) in enumerate(variants):
         variables = kernel.variables.split()
         names = ", ".join(map(_name, variables))
+        dummies = [f"  {_type(v, element)} :: {v}" for v in variables]
         kernels.append(
             KERNEL.format(
                 number=number,
                 names=names,
-                declarations="\n".join(f"  {_type(v, element)} :: {v}" for v in variables),
+                declarations="\n".join([*dummies, "  integer :: i, j", kernel.declarations]),
                 statement=kernel.statement,
+                procedures=f"contains\n{kernel.procedures}" if kernel.procedures else "",
             )
         )
+        saved = "saved" + variables[0].removeprefix("r")
         runners.append(
             RUNNER.format(
                 number=number,
                 names=names,
-                declarations="\n".join(_declare_allocatable(v, element) for v in variables),
+                declarations="\n".join(_declare_allocatable(v, element) for v in [*variables, saved]),
                 setup="\n".join(_set_up(v, kernel, element) for v in variables),
             )
         )

@@ -11,10 +11,13 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import compilers
+import intrinsics
+import language
 from compilers import FERRY, FERRY_PORTABLE, FLANG, OPENBLAS, Compiler
 from program import variants_of, write_sources
-from rows import SUITES, Row
+from rows import Row
 
+SUITES = intrinsics.SUITES | language.SUITES
 Times = dict[Compiler, float]
 
 # These would hold OpenBLAS to an older processor's code.
@@ -36,9 +39,10 @@ def time_row(
         for compiler in entrants:
             command = [str(compiler.executable(directory)), argument]
             output = subprocess.check_output(command, env=ENVIRONMENT)
-            seconds, checksums[compiler.name] = map(float, output.split())
+            seconds, checksums[compiler.name], scale = map(float, output.split())
             times[compiler] = min(times[compiler], seconds)
-        if len(set(checksums.values())) > 1:
+        tolerance = 1e-4 * scale if row.kernel.is_inexact else 0
+        if not max(checksums.values()) - min(checksums.values()) <= tolerance:
             sys.exit(f"Results differ on {row.name}: {checksums}")
     return times
 
@@ -69,6 +73,7 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
     print_cells(["Row", "Ferry", "Best peer", "Its time", "Ratio", "At -O2", last])
     print_cells(["---", *["---:"] * 6])
     ratios: dict[Row, tuple[float, float, float]] = {}
+    streamed: dict[str, float] = {}
     for row in rows:
         variant = variants.index((row.kernel, row.type))
         times = time_row(row, variant, entrants, directory, rounds)
@@ -78,6 +83,9 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
         else:
             other = times[FLANG] / times[FERRY]
         ratios[row] = (times[best] / times[FERRY], times[best] / times[FERRY_PORTABLE], other)
+        if row.kernel.streams and math.prod(row.sizes) > 10**7:
+            size = row.kernel.streams * math.prod(row.sizes) * int(row.type[1:]) // 8
+            streamed[row.kernel.name] = 1e-9 * size / times[FERRY]
         shown = [f"{ratio:.2f}" for ratio in ratios[row]]
         print_cells(
             [
@@ -92,6 +100,10 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
     columns = list(zip(*ratios.values(), strict=True))
     print_cells(["Geometric mean", "", "", "", *(f"{geometric_mean(c):.2f}" for c in columns)])
     print_cells(["Worst row", "", "", "", *(f"{min(c):.2f}" for c in columns)])
+    if streamed:
+        bandwidth = compilers.measure_bandwidth()
+        shares = ", ".join(f"`{name}` {rate / bandwidth:.0%}" for name, rate in streamed.items())
+        print(f"\nOf a measured memory bandwidth of {bandwidth:.1f} GB/s: {shares}.")
     if peak:
         print(f"\nFMA peak: {peak['f64']:.0f} GFLOP/s in f64, and twice that in f32.")
 

@@ -37,19 +37,22 @@ contains
     batch_started = now()
   end function
 
-  ! Prints the median time of one call, and a checksum of its result.
+  ! Prints the median time of one call, a checksum of its result and
+  ! the size of the checksum's terms.
   subroutine report(result)
     complex(8), intent(in) :: result(:)
-    real(8) :: checksum, median
+    real(8) :: checksum, scale, median
     integer :: i
     checksum = 0
+    scale = 0
     do i = 1, size(result)
       checksum = checksum + (result(i)%re + 3 * result(i)%im) * (1 + mod(i, 97))
+      scale = scale + abs(result(i)%re) * (1 + mod(i, 97))
     end do
     median = huge(median)
     do i = 1, sampled
       if (2 * count(samples(:sampled) <= samples(i)) >= sampled) median = min(median, samples(i))
     end do
-    print '(2es26.17)', median, checksum
+    print '(3es26.17)', median, checksum, scale
   end subroutine
 end module

@@ -58,6 +58,9 @@ target_compile_options(FerryRuntimeOptions INTERFACE
   -O3 -fPIC -fno-rtti -fno-semantic-interposition)
 target_include_directories(FerryRuntimeOptions INTERFACE
   ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include)
+# For the header that defines Fortran descriptors.
+target_include_directories(FerryRuntimeOptions SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS})
 
 # ferry_add_runtime_part(<name> <sources>...) adds objects to libferry_rt.a.
 function(ferry_add_runtime_part name)

@@ -1,21 +1,33 @@
 ferry_add_library(FerryCore
   Analysis/ArrayKernel.cpp
   Analysis/Combiner.cpp
+  Analysis/Dependence.cpp
+  Analysis/Guards.cpp
+  Analysis/HostValues.cpp
+  Analysis/MemoryAccess.cpp
+  Analysis/Subscripts.cpp
   Dialect/FerryOps.cpp
   Support/Locations.cpp
   Transforms/FuseElementwise.cpp
-  Transforms/MergeKernels.cpp)
+  Transforms/MergeKernels.cpp
+  LINK FIRAnalysis FIRBuilder HLFIRDialect)
 
 ferry_add_library(FerryConversion
   Conversion/HLFIRToLinalg/Destination.cpp
+  Conversion/HLFIRToLinalg/ElementalLifter.cpp
   Conversion/HLFIRToLinalg/HLFIRToLinalg.cpp
+  Conversion/HLFIRToLinalg/Intrinsics.cpp
   Conversion/HLFIRToLinalg/KernelBuilder.cpp
   Conversion/HLFIRToLinalg/Lifter.cpp
   Conversion/HLFIRToLinalg/Reductions.cpp
   Conversion/HLFIRToLinalg/ScalarOps.cpp
+  Conversion/HLFIRToLinalg/SharedPasses.cpp
   Conversion/HostSupport.cpp
   Conversion/LaunchToCall.cpp
-  LINK FerryCore FIRAnalysis FIRBuilder HLFIRTransforms)
+  Conversion/LoopKernels/LoopLifter.cpp
+  Conversion/LoopKernels/Outliner.cpp
+  Conversion/RaiseIntrinsics.cpp
+  LINK FerryCore HLFIRTransforms)
 
 ferry_add_library(FerryPipelines
   Pipelines/Pipelines.cpp

@@ -14,7 +14,6 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <pthread.h>
 #include <search.h>
 #include <unistd.h>
@@ -46,7 +45,6 @@ struct Profile {
 } // namespace
 
 static Profile profile;
-static constexpr int64_t nanosecondsPerSecond = 1'000'000'000;
 
 static void lockProfile() { pthread_mutex_lock(&profile.mutex); }
 static void unlockProfile() { pthread_mutex_unlock(&profile.mutex); }
@@ -161,12 +159,6 @@ void ferry::rt::startProfile(const char *path) {
 }
 
 bool ferry::rt::isProfiling() { return profile.owner != 0; }
-
-int64_t ProfiledCall::now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * nanosecondsPerSecond + time.tv_nsec;
-}
 
 void ProfiledCall::record() const {
   int64_t elapsed = now() - start;

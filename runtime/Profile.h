@@ -3,7 +3,7 @@
 #ifndef FERRY_RUNTIME_PROFILE_H
 #define FERRY_RUNTIME_PROFILE_H
 
-#include <cstdint>
+#include "Clock.h"
 
 namespace ferry::rt {
 
@@ -31,8 +31,6 @@ public:
 
 private:
   static constexpr int64_t notProfiling = -1;
-  /// Whole nanoseconds, since real arithmetic would raise IEEE flags.
-  static int64_t now();
   void record() const;
 
   const char *site;

@@ -7,6 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Threads.h"
+#include "Clock.h"
+#include "Neighbours.h"
+#include "Settings.h"
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +17,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 using namespace ferry::rt;
 
@@ -35,6 +39,8 @@ struct Region {
   int callerFlags;
   std::atomic<int> raisedFlags;
   int team;
+  /// What the caller's own part took.
+  int64_t ownNanoseconds;
 };
 
 struct OpenMP {
@@ -52,6 +58,7 @@ struct OpenMP {
 static constexpr SourceLocation location;
 static OpenMP openMP;
 static bool hasOpenMP = false;
+static int mostThreads = 1;
 
 /// About what it costs to load libomp and start its threads.
 static constexpr int64_t startUpNanoseconds = 500'000;
@@ -62,6 +69,23 @@ static bool bind(void *library, const char *name, Function *&function) {
   return function != nullptr;
 }
 
+/// Settings for a pool that only kernels use. The environment overrides them.
+static void configurePool(void *library) {
+  // Long spinning would take cores from other processes.
+  void (*setDefaults)(const char *) = nullptr;
+  if (!getSetting("KMP_BLOCKTIME") && !getSetting("OMP_WAIT_POLICY") &&
+      bind(library, "kmp_set_defaults", setDefaults))
+    setDefaults("KMP_BLOCKTIME=1ms");
+
+  // A procedure that a loop calls may count on the main thread's stack.
+  constexpr rlim_t largestStack = rlim_t{4} << 30;
+  void (*setStackSize)(size_t) = nullptr;
+  rlimit stack{};
+  if (!getSetting("OMP_STACKSIZE") && !getrlimit(RLIMIT_STACK, &stack) &&
+      bind(library, "kmp_set_stacksize_s", setStackSize))
+    setStackSize(std::min(stack.rlim_cur, largestStack));
+}
+
 static void loadOpenMP() {
   // A static executable has no loader, and would get a second C library.
   if (!getauxval(AT_BASE))
@@ -69,7 +93,10 @@ static void loadOpenMP() {
   // Starting up does real arithmetic, which must neither trap nor leave flags.
   std::fenv_t environment;
   std::feholdexcept(&environment);
-  void *library = dlopen("libomp.so.5", RTLD_NOW);
+  void *library = dlopen("libomp.so.5", RTLD_NOW | RTLD_NOLOAD);
+  if (!library && (library = dlopen("libomp.so.5", RTLD_NOW)))
+    configurePool(library);
+  mostThreads = getCpuQuota();
   hasOpenMP =
       library && bind(library, "__kmpc_fork_call", openMP.forkCall) &&
       bind(library, "__kmpc_push_num_threads", openMP.pushNumThreads) &&
@@ -94,9 +121,15 @@ int ferry::rt::chooseThreads(int64_t nanoseconds) {
 
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, loadOpenMP);
-  if (!hasOpenMP || openMP.inParallel())
+  if (!hasOpenMP || openMP.inParallel() || areCoresContended())
     return 1;
-  return static_cast<int>(std::min<int64_t>(useful, openMP.getMaxThreads()));
+  return static_cast<int>(
+      std::min<int64_t>({useful, openMP.getMaxThreads(), mostThreads}));
+}
+
+bool ferry::rt::flipDirection() {
+  static thread_local bool backwards = false;
+  return backwards = !backwards;
 }
 
 /// Workers belong to the program's pool, so they are left as they were found.
@@ -125,16 +158,20 @@ static void runRegion(int32_t *, const int32_t *thread, Region *region) {
   int team = openMP.getNumThreads();
   if (*thread != 0)
     return runAsWorker(*region, *thread, team);
+  int64_t start = now();
   region->body(region->context, 0, team);
+  region->ownNanoseconds = now() - start;
   region->team = team;
 }
 
 int ferry::rt::runOnThreads(int threads, void (*body)(const void *, int, int),
                             const void *context) {
-  Region region{body, context, {}, std::fetestexcept(FE_ALL_EXCEPT), 0, 1};
+  Region region{body, context, {}, std::fetestexcept(FE_ALL_EXCEPT), 0, 1, 0};
+  int64_t start = now();
   fegetmode(&region.modes);
   openMP.pushNumThreads(&location, openMP.globalThreadNum(&location), threads);
   openMP.forkCall(&location, 1, runRegion, &region);
+  reportGain(region.ownNanoseconds * region.team - (now() - start));
   if (int raised = region.raisedFlags)
     fesetexcept(raised);
   return region.team;

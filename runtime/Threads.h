@@ -3,6 +3,8 @@
 #ifndef FERRY_RUNTIME_THREADS_H
 #define FERRY_RUNTIME_THREADS_H
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 namespace ferry::rt {
@@ -38,6 +40,50 @@ inline int64_t partBegin(int64_t size, int64_t index, int64_t parts,
   if (index == parts)
     return size;
   return (size * index / parts + alignment / 2) / alignment * alignment;
+}
+
+inline int64_t floorPowerOfTwo(int64_t value) {
+  return int64_t{1} << (63 - __builtin_clzll(value));
+}
+
+/// How many pieces to cut work into, whatever the number of threads.
+inline int64_t countPieces(int64_t nanoseconds) {
+  constexpr int64_t most = 4096;
+  return floorPowerOfTwo(
+      std::clamp<int64_t>(nanoseconds / nanosecondsPerThread, 1, most));
+}
+
+enum class Sharing : uint8_t {
+  /// Each thread takes the same run of pieces every time, and starts from the
+  /// end at which it left off, since that is what its caches still hold.
+  Fixed,
+  /// Threads take the next few pieces as they become free.
+  InTurn,
+};
+
+/// Whether the caller's next `Fixed` sharing runs backwards.
+bool flipDirection();
+
+/// Calls `run(piece)` for each piece, and returns how many threads did so.
+template <typename Run>
+int runPieces(int64_t pieces, int64_t nanoseconds, Sharing sharing, Run run) {
+  bool backwards = sharing == Sharing::Fixed && flipDirection();
+  alignas(64) std::atomic<int64_t> next = 0;
+  auto threads =
+      static_cast<int>(std::min<int64_t>(chooseThreads(nanoseconds), pieces));
+  return runOnThreads(threads, [=, &next](int thread, int team) {
+    if (sharing == Sharing::InTurn) {
+      int64_t few = 1 + pieces / (int64_t{32} * team);
+      for (int64_t begin; (begin = next.fetch_add(few)) < pieces;)
+        for (int64_t i = begin; i < std::min(begin + few, pieces); ++i)
+          run(i);
+      return;
+    }
+    int64_t begin = partBegin(pieces, thread, team),
+            end = partBegin(pieces, thread + 1, team);
+    for (int64_t i = begin; i < end; ++i)
+      run(backwards ? begin + end - 1 - i : i);
+  });
 }
 
 } // namespace ferry::rt

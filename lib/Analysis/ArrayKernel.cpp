@@ -1,6 +1,7 @@
 //===- ArrayKernel.cpp - What a fused kernel computes ---------------------===//
 
 #include "ferry/Analysis/ArrayKernel.h"
+#include "ferry/Dialect/FerryOps.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -39,7 +40,9 @@ static LogicalResult matchAccumulators(linalg::GenericOp nest,
                                        ArrayKernel &kernel) {
   auto runningValues = nest.getRegionOutputArgs();
   for (auto [i, running] : llvm::enumerate(runningValues)) {
-    std::optional<Step> step = matchStep(running, getYielded(nest, i));
+    std::optional<Step> step = matchStep(
+        running, getYielded(nest, i), i ? &kernel.accumulators.back() : nullptr,
+        i ? runningValues[i - 1] : Value());
     auto isCarried = [&](Value other) {
       return dependsOn(step->term, other) ||
              (step->mask && dependsOn(step->mask, other));
@@ -51,25 +54,61 @@ static LogicalResult matchAccumulators(linalg::GenericOp nest,
       return nest.emitError("reduction does not start from its identity");
     kernel.accumulators.push_back({*step});
   }
+  // The selects within a step are no masks.
+  for (auto &[value, guard] : kernel.guards)
+    llvm::erase_if(guard, [&](const Condition &condition) {
+      return llvm::any_of(runningValues, [&](Value running) {
+        return dependsOn(condition.value, running);
+      });
+    });
   return success();
 }
 
-/// Looks for `select(first == identity, <anything>, first)`.
+static bool hasKeptIdentity(const Condition &condition,
+                            const Accumulator &accumulator) {
+  Operation *test = condition.value.getDefiningOp();
+  auto real = dyn_cast_if_present<arith::CmpFOp>(test);
+  auto integer = dyn_cast_if_present<arith::CmpIOp>(test);
+  return condition.isTrue &&
+         ((real && real.getPredicate() == arith::CmpFPredicate::OEQ) ||
+          (integer && integer.getPredicate() == arith::CmpIPredicate::eq)) &&
+         test->getOperand(0) == accumulator.result &&
+         isIdentity(test->getOperand(1), accumulator.combiner);
+}
+
 static void markFallbacks(ArrayKernel &kernel) {
-  const Accumulator &first = kernel.accumulators.front();
-  Value result = kernel.result;
-  if (auto narrowing = result.getDefiningOp<arith::TruncFOp>())
-    result = narrowing.getIn();
-  auto select = result.getDefiningOp<arith::SelectOp>();
-  if (!select || select.getFalseValue() != first.result)
-    return;
-  auto test = select.getCondition().getDefiningOp<arith::CmpFOp>();
-  if (!test || test.getPredicate() != arith::CmpFPredicate::OEQ ||
-      test.getLhs() != first.result ||
-      !isIdentity(test.getRhs(), first.combiner))
-    return;
-  for (Accumulator &other : llvm::drop_begin(kernel.accumulators))
-    other.isFallback = true;
+  for (auto [i, accumulator] : llvm::enumerate(kernel.accumulators))
+    for (const Condition &condition : kernel.guards.lookup(accumulator.result))
+      for (unsigned earlier : llvm::seq(i))
+        if (hasKeptIdentity(condition, kernel.accumulators[earlier]))
+          accumulator.fallbackFor = earlier;
+}
+
+static bool readsOutputs(linalg::GenericOp op) {
+  return llvm::any_of(op.getRegionOutputArgs(),
+                      [](Value element) { return !element.use_empty(); });
+}
+
+static FailureOr<Access> matchInput(linalg::GenericOp nest, OpOperand *input) {
+  Access access{input->get(), getLoops(nest.getMatchingIndexingMap(input)),
+                nest.getMatchingBlockArgument(input)};
+  while (auto shift = access.tensor.getDefiningOp<ShiftOp>()) {
+    if (shift.getDimension() >= access.loops.size())
+      return shift.emitError("shift has no such dimension");
+    unsigned loop = access.loops[shift.getDimension()];
+    if (!isa<BlockArgument>(shift.getAmount()) ||
+        (shift.getFill() && !isa<BlockArgument>(shift.getFill())) ||
+        llvm::any_of(access.shifts, [&](Shift s) { return s.loop == loop; }))
+      return shift.emitError("kernel must shift a loop once, by an argument");
+    access.shifts.insert(access.shifts.begin(),
+                         {loop, shift.getAmount(), shift.getFill()});
+    access.tensor = shift.getSource();
+  }
+  if (!isa<RankedTensorType>(access.tensor.getType()) ||
+      !(access.isInMemory() ||
+        (access.tensor.getDefiningOp<PositionsOp>() && access.shifts.empty())))
+    return nest.emitError("kernel has more than one loop nest");
+  return access;
 }
 
 static LogicalResult matchEpilogue(linalg::GenericOp epilogue,
@@ -77,7 +116,7 @@ static LogicalResult matchEpilogue(linalg::GenericOp epilogue,
                                    ArrayKernel &kernel) {
   if (!llvm::all_of(epilogue.getIndexingMapsArray(),
                     [](AffineMap map) { return map.isIdentity(); }) ||
-      !epilogue.getRegionOutputArgs().front().use_empty())
+      readsOutputs(epilogue))
     return epilogue.emitError("kernel's epilogue is not elementwise");
   for (auto [input, element] :
        llvm::zip(epilogue.getInputs(), epilogue.getRegionInputArgs())) {
@@ -86,20 +125,22 @@ static LogicalResult matchEpilogue(linalg::GenericOp epilogue,
     kernel.accumulators[cast<OpResult>(input).getResultNumber()].result =
         element;
   }
-  kernel.result = getYielded(epilogue, 0);
+  addGuards(*epilogue.getBody(), kernel.guards);
   markFallbacks(kernel);
   return success();
 }
 
 FailureOr<ArrayKernel> ArrayKernel::match(FunctionOpInterface function) {
   linalg::GenericOp last;
-  if (function.getFunctionBody().hasOneBlock() && function.getNumResults() == 1)
-    last = function.front()
-               .getTerminator()
-               ->getOperand(0)
-               .getDefiningOp<linalg::GenericOp>();
-  if (!last)
-    return function.emitError("kernel must return one linalg.generic's result");
+  ValueRange results;
+  if (function.getFunctionBody().hasOneBlock())
+    results = function.front().getTerminator()->getOperands();
+  if (!results.empty())
+    last = results.front().getDefiningOp<linalg::GenericOp>();
+  if (!last || results.size() > function.getNumArguments() ||
+      llvm::any_of(results, [&](Value v) { return v.getDefiningOp() != last; }))
+    return function.emitError(
+        "kernel must return one linalg.generic's results");
 
   linalg::GenericOp nest = last;
   if (last.isAllParallelLoops() && last.getNumDpsInputs() > 0)
@@ -118,30 +159,33 @@ FailureOr<ArrayKernel> ArrayKernel::match(FunctionOpInterface function) {
   kernel.staticExtents.assign(nest.getNumLoops(), ShapedType::kDynamic);
   for (utils::IteratorType iterator : nest.getIteratorTypesArray())
     kernel.isReduction.push_back(iterator == utils::IteratorType::reduction);
-  kernel.output = {function.getArguments().back(),
-                   getLoops(nest.getIndexingMapsArray().back())};
+  addGuards(*kernel.body, kernel.guards);
   for (OpOperand *input : nest.getDpsInputOperands()) {
-    auto tensor = dyn_cast<BlockArgument>(input->get());
-    if (!tensor || !isa<RankedTensorType>(tensor.getType()))
-      return nest.emitError("kernel has more than one loop nest");
-    kernel.inputs.push_back({tensor,
-                             getLoops(nest.getMatchingIndexingMap(input)),
-                             nest.getMatchingBlockArgument(input)});
+    FailureOr<Access> access = matchInput(nest, input);
+    if (failed(access))
+      return failure();
+    kernel.inputs.push_back(*access);
   }
-  for (const Access &access : llvm::concat<const Access>(
-           ArrayRef(kernel.inputs), ArrayRef(kernel.output)))
+  for (auto [tensor, result] :
+       llvm::zip(function.getArguments().take_back(results.size()), results)) {
+    Access &output = kernel.outputs.emplace_back(
+        Access{tensor, getLoops(nest.getIndexingMapsArray().back())});
+    unsigned number = cast<OpResult>(result).getResultNumber();
+    if (last.isAllParallelLoops())
+      output.element = getYielded(last, number);
+    else if (number + 1 != kernel.outputs.size())
+      return last.emitError("kernel must return its accumulators in order");
+  }
+  for (const Access &access : kernel.getAccesses())
     for (auto [loop, extent] :
          llvm::zip(access.loops,
                    cast<ShapedType>(access.tensor.getType()).getShape()))
       if (ShapedType::isStatic(extent))
         kernel.staticExtents[loop] = extent;
 
-  if (last.getNumResults() != 1)
-    return last.emitError("kernel must have one output");
   if (nest.isAllParallelLoops()) {
-    if (!nest.getRegionOutputArgs().front().use_empty())
+    if (readsOutputs(nest))
       return nest.emitError("kernel reads its output");
-    kernel.result = getYielded(nest, 0);
     return kernel;
   }
   if (failed(matchAccumulators(nest, kernel)) ||
@@ -150,9 +194,23 @@ FailureOr<ArrayKernel> ArrayKernel::match(FunctionOpInterface function) {
   return kernel;
 }
 
+bool ArrayKernel::isSearch() const {
+  if (accumulators.size() != 1 || !accumulators.front().mask)
+    return false;
+  const Accumulator &only = accumulators.front();
+  if (only.combiner == Combiner::And || only.combiner == Combiner::Or)
+    return matchPattern(only.term, m_Constant());
+  return only.combiner == Combiner::Min &&
+         llvm::any_of(inputs, [&](const Access &input) {
+           return input.element == only.term && !input.isInMemory();
+         });
+}
+
 std::optional<MatrixProduct> ArrayKernel::asMatrixProduct() const {
+  const Access &output = outputs.front();
+  Value result = output.element;
   if (getNumLoops() != 3 || output.loops.size() != 2 || inputs.size() != 2 ||
-      accumulators.size() != 1)
+      accumulators.size() != 1 || outputs.size() != 1)
     return std::nullopt;
   const Accumulator &sum = accumulators.front();
   Operation *multiply = sum.term.getDefiningOp();
@@ -181,8 +239,9 @@ std::optional<MatrixProduct> ArrayKernel::asMatrixProduct() const {
   product.a = inputs[0].uses(product.m) ? 0 : 1;
   product.b = 1 - product.a;
   auto isFactor = [&](const Access &input, unsigned loop) {
-    return input.loops.size() == 2 && input.uses(loop) &&
-           input.uses(product.k) && input.getElementType() == type &&
+    return input.loops.size() == 2 && input.isInMemory() &&
+           input.shifts.empty() && input.uses(loop) && input.uses(product.k) &&
+           input.getElementType() == type &&
            llvm::is_contained(factors, input.element);
   };
   if (!isFactor(inputs[product.a], product.m) ||

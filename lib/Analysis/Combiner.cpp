@@ -10,6 +10,7 @@
 using namespace mlir;
 using namespace ferry;
 using arith::CmpFPredicate;
+using arith::CmpIPredicate;
 
 Attribute ferry::getIdentity(Combiner combiner, Type type) {
   if (auto complex = dyn_cast<ComplexType>(type)) {
@@ -17,14 +18,14 @@ Attribute ferry::getIdentity(Combiner combiner, Type type) {
     return ArrayAttr::get(type.getContext(), {getIdentity(combiner, part),
                                               FloatAttr::get(part, 0.0)});
   }
-  bool isExtremum = combiner == Combiner::Max || combiner == Combiner::Min;
-  int unit = combiner == Combiner::Product;
+  int unit = combiner == Combiner::And ? -1 : combiner == Combiner::Product;
   if (auto real = dyn_cast<FloatType>(type))
-    return isExtremum ? FloatAttr::get(
-                            type, APFloat::getInf(real.getFloatSemantics(),
-                                                  combiner == Combiner::Max))
-                      : FloatAttr::get(type, unit);
-  if (!isExtremum)
+    return isExtremum(combiner)
+               ? FloatAttr::get(type,
+                                APFloat::getInf(real.getFloatSemantics(),
+                                                combiner == Combiner::Max))
+               : FloatAttr::get(type, unit);
+  if (!isExtremum(combiner))
     return IntegerAttr::get(type, unit);
   unsigned width = type.getIntOrFloatBitWidth();
   return IntegerAttr::get(type, combiner == Combiner::Max
@@ -42,6 +43,39 @@ Value ferry::buildIdentity(ImplicitLocOpBuilder &b, Combiner combiner,
   return arith::ConstantOp::create(b, cast<TypedAttr>(identity));
 }
 
+static CmpFPredicate getRealOrder(Combiner extremum, bool orEqual) {
+  if (extremum == Combiner::Max)
+    return orEqual ? CmpFPredicate::OGE : CmpFPredicate::OGT;
+  return orEqual ? CmpFPredicate::OLE : CmpFPredicate::OLT;
+}
+
+static CmpIPredicate getIntegerOrder(Combiner extremum, bool orEqual) {
+  if (extremum == Combiner::Max)
+    return orEqual ? CmpIPredicate::sge : CmpIPredicate::sgt;
+  return orEqual ? CmpIPredicate::sle : CmpIPredicate::slt;
+}
+
+Value ferry::buildIsBetter(ImplicitLocOpBuilder &b, Combiner extremum,
+                           Value running, Value term, bool orEqual) {
+  if (isa<FloatType>(getElementTypeOrSelf(term)))
+    return arith::CmpFOp::create(b, getRealOrder(extremum, orEqual), term,
+                                 running);
+  return arith::CmpIOp::create(b, getIntegerOrder(extremum, orEqual), term,
+                               running);
+}
+
+static bool matchIsBetter(Value condition, Combiner extremum, Value running,
+                          Value term, bool orEqual) {
+  Operation *compare = condition.getDefiningOp();
+  if (!compare || !llvm::equal(compare->getOperands(), ArrayRef{term, running}))
+    return false;
+  if (auto real = dyn_cast<arith::CmpFOp>(compare))
+    return real.getPredicate() == getRealOrder(extremum, orEqual);
+  auto integer = dyn_cast<arith::CmpIOp>(compare);
+  return integer &&
+         integer.getPredicate() == getIntegerOrder(extremum, orEqual);
+}
+
 static Value buildRealStep(ImplicitLocOpBuilder &b, Combiner combiner,
                            Value running, Value term,
                            arith::FastMathFlags flags) {
@@ -54,9 +88,7 @@ static Value buildRealStep(ImplicitLocOpBuilder &b, Combiner combiner,
     return arith::MulFOp::create(b, running,
                                  arith::SelectOp::create(b, isZero, one, term));
   }
-  Value isBetter = arith::CmpFOp::create(
-      b, combiner == Combiner::Max ? CmpFPredicate::OGT : CmpFPredicate::OLT,
-      term, running);
+  Value isBetter = buildIsBetter(b, combiner, running, term, false);
   return arith::SelectOp::create(b, isBetter, term, running);
 }
 
@@ -77,21 +109,17 @@ Value ferry::buildStep(ImplicitLocOpBuilder &b, Combiner combiner,
     return arith::MaxSIOp::create(b, running, term);
   case Combiner::Min:
     return arith::MinSIOp::create(b, running, term);
+  case Combiner::And:
+    return arith::AndIOp::create(b, running, term);
+  case Combiner::Or:
+    return arith::OrIOp::create(b, running, term);
+  case Combiner::Xor:
+    return arith::XOrIOp::create(b, running, term);
+  case Combiner::First:
+  case Combiner::Last:
+    break;
   }
-  llvm_unreachable("unknown combiner");
-}
-
-static std::optional<Step> matchRealExtremum(Value running,
-                                             arith::SelectOp select) {
-  auto compare = select.getCondition().getDefiningOp<arith::CmpFOp>();
-  if (!compare || compare.getLhs() != select.getTrueValue() ||
-      compare.getRhs() != running || select.getFalseValue() != running)
-    return std::nullopt;
-  if (compare.getPredicate() == CmpFPredicate::OGT)
-    return Step{Combiner::Max, select.getTrueValue()};
-  if (compare.getPredicate() == CmpFPredicate::OLT)
-    return Step{Combiner::Min, select.getTrueValue()};
-  return std::nullopt;
+  llvm_unreachable("a follower has no step of its own");
 }
 
 static std::optional<Step> matchRealProduct(Value running, Value factor) {
@@ -106,11 +134,25 @@ static std::optional<Step> matchRealProduct(Value running, Value factor) {
   return Step{Combiner::Product, select.getFalseValue()};
 }
 
-static std::optional<Step> matchUnmaskedStep(Value running, Operation *op) {
+static std::optional<Step> matchUnmaskedStep(Value running, Operation *op,
+                                             const Step *leader,
+                                             Value leaderRunning) {
   if (!op)
     return std::nullopt;
-  if (auto select = dyn_cast<arith::SelectOp>(op))
-    return matchRealExtremum(running, select);
+  if (auto select = dyn_cast<arith::SelectOp>(op)) {
+    Value test = select.getCondition(), term = select.getTrueValue();
+    if (select.getFalseValue() != running)
+      return std::nullopt;
+    for (Combiner extremum : {Combiner::Max, Combiner::Min})
+      if (matchIsBetter(test, extremum, running, term, false))
+        return Step{extremum, term};
+    if (leader && isExtremum(leader->combiner))
+      for (bool last : {false, true})
+        if (matchIsBetter(test, leader->combiner, leaderRunning, leader->term,
+                          last))
+          return Step{last ? Combiner::Last : Combiner::First, term};
+    return std::nullopt;
+  }
   if (op->getNumOperands() != 2 ||
       !llvm::is_contained(op->getOperands(), running))
     return std::nullopt;
@@ -128,18 +170,22 @@ static std::optional<Step> matchUnmaskedStep(Value running, Operation *op) {
       .Case([&](arith::MulIOp) { return Step{Combiner::Product, term}; })
       .Case([&](arith::MaxSIOp) { return Step{Combiner::Max, term}; })
       .Case([&](arith::MinSIOp) { return Step{Combiner::Min, term}; })
+      .Case([&](arith::AndIOp) { return Step{Combiner::And, term}; })
+      .Case([&](arith::OrIOp) { return Step{Combiner::Or, term}; })
+      .Case([&](arith::XOrIOp) { return Step{Combiner::Xor, term}; })
       .Default(std::nullopt);
 }
 
-std::optional<Step> ferry::matchStep(Value running, Value next) {
-  if (std::optional<Step> step =
-          matchUnmaskedStep(running, next.getDefiningOp()))
+std::optional<Step> ferry::matchStep(Value running, Value next,
+                                     const Step *leader, Value leaderRunning) {
+  if (std::optional<Step> step = matchUnmaskedStep(
+          running, next.getDefiningOp(), leader, leaderRunning))
     return step;
   auto select = next.getDefiningOp<arith::SelectOp>();
   if (!select || select.getFalseValue() != running)
     return std::nullopt;
-  std::optional<Step> step =
-      matchUnmaskedStep(running, select.getTrueValue().getDefiningOp());
+  std::optional<Step> step = matchUnmaskedStep(
+      running, select.getTrueValue().getDefiningOp(), leader, leaderRunning);
   if (step)
     step->mask = select.getCondition();
   return step;

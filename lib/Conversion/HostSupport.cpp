@@ -4,6 +4,9 @@
 
 #include "ferry/Support/Locations.h"
 
+#include "flang/Optimizer/Dialect/CUF/CUFOps.h"
+#include "mlir/Dialect/OpenACC/OpenACC.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;
@@ -62,6 +65,80 @@ void HostBuilder::requireEqual(const Twine &what, Value found, Value expected,
              {site(), string(what.str()), found, expected});
       })
       .end();
+}
+
+Extents HostBuilder::getExtents(Value array) {
+  Operation *producer = array.getDefiningOp();
+  if (isa_and_present<hlfir::TransposeOp>(producer))
+    return Extents(llvm::reverse(getExtents(producer->getOperand(0))));
+  if (isa_and_present<hlfir::CShiftOp, hlfir::EOShiftOp>(producer))
+    return getExtents(producer->getOperand(0));
+  Extents extents(hlfir::genExtentsVector(loc, *this, hlfir::Entity(array)));
+  for (Value &extent : extents)
+    extent = createConvert(loc, getIndexType(), extent);
+  return extents;
+}
+
+Value HostBuilder::toIndex(Value integer) {
+  if (std::optional<int64_t> constant = fir::getIntIfConstant(integer))
+    return index(*constant);
+  return createConvert(
+      loc, getIndexType(),
+      hlfir::loadTrivialScalar(loc, *this, hlfir::Entity(integer)));
+}
+
+Extents HostBuilder::dropExtent(const Extents &extents, Value dim) {
+  Extents kept;
+  dim = toIndex(dim);
+  for (int64_t i = 1; i < int64_t(extents.size()); ++i)
+    kept.push_back(
+        make<arith::SelectOp>(compare(arith::CmpIPredicate::slt, index(i), dim),
+                              extents[i - 1], extents[i]));
+  return kept;
+}
+
+void ferry::eraseIfUnused(RewriterBase &rewriter,
+                          ArrayRef<Operation *> operations) {
+  for (Operation *op : operations) {
+    if (!llvm::all_of(op->getUsers(), llvm::IsaPred<hlfir::DestroyOp>))
+      continue;
+    for (Operation *destroy : llvm::to_vector(op->getUsers()))
+      rewriter.eraseOp(destroy);
+    rewriter.eraseOp(op);
+  }
+}
+
+void ferry::runOnlyIf(Value condition, Operation *statement,
+                      ArrayRef<Operation *> producers) {
+  SmallVector<Operation *> moved{statement};
+  for (Operation *producer : producers) {
+    if (producer->getBlock() != statement->getBlock() ||
+        !producer->isBeforeInBlock(statement))
+      continue;
+    moved.push_back(producer);
+    llvm::copy_if(producer->getUsers(), std::back_inserter(moved),
+                  llvm::IsaPred<hlfir::DestroyOp>);
+  }
+  llvm::sort(moved,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  OpBuilder b(statement);
+  auto branch = fir::IfOp::create(b, statement->getLoc(), condition, false);
+  for (Operation *op : moved)
+    op->moveBefore(branch.getThenRegion().front().getTerminator());
+}
+
+StringRef ferry::whyNotHere(Operation *op) {
+  for (Operation *parent = op; (parent = parent->getParentOp());) {
+    if (isa<omp::WorkshareOp, omp::WorkdistributeOp>(parent))
+      return "OpenMP shares out its work";
+    auto target = dyn_cast<omp::DeclareTargetInterface>(parent);
+    if (isa<omp::TargetOp, ACC_COMPUTE_CONSTRUCT_OPS, cuf::KernelOp>(parent) ||
+        (target && target.isDeclareTarget()) ||
+        parent->hasAttr(cuf::getProcAttrName()))
+      return "it is in code for a device";
+  }
+  return op->getParentOfType<func::FuncOp>() ? ""
+                                             : "it is outside any procedure";
 }
 
 Layout HostBuilder::getLayout(hlfir::Entity variable) {

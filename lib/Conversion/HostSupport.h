@@ -15,6 +15,8 @@ struct Layout {
   llvm::SmallVector<mlir::Value> byteStrides;
 };
 
+using Extents = llvm::SmallVector<mlir::Value, 4>;
+
 /// Builds the host's side of one operation in the source.
 class HostBuilder : public fir::FirOpBuilder {
 public:
@@ -46,13 +48,37 @@ public:
   /// Stops the program if `found != expected` and `unless` is null or false.
   void requireEqual(const llvm::Twine &what, mlir::Value found,
                     mlir::Value expected, mlir::Value unless = {});
+  void requireAtLeast(const llvm::Twine &what, mlir::Value found,
+                      mlir::Value least) {
+    requireEqual(what, found, least,
+                 compare(mlir::arith::CmpIPredicate::sgt, found, least));
+  }
 
+  /// The extents of an array, as `index` values. Asks nothing of an operation
+  /// that a kernel might absorb, which would keep it alive.
+  Extents getExtents(mlir::Value array);
+  /// `extents` without dimension `dim`, an integer that counts from 1.
+  Extents dropExtent(const Extents &extents, mlir::Value dim);
+  /// An integer scalar, value or variable, as an `index`.
+  mlir::Value toIndex(mlir::Value integer);
   Layout getLayout(hlfir::Entity variable);
   mlir::Type getBytePointerType() { return getRefType(getI8Type()); }
 
   mlir::Location loc;
   llvm::StringRef operation;
 };
+
+/// Erases, in order, those of the array `operations` that are only destroyed.
+void eraseIfUnused(mlir::RewriterBase &rewriter,
+                   llvm::ArrayRef<mlir::Operation *> operations);
+
+/// Makes `statement` run only if `condition` holds. Those of `producers` that
+/// stand before it in its block go along, with their clean-up.
+void runOnlyIf(mlir::Value condition, mlir::Operation *statement,
+               llvm::ArrayRef<mlir::Operation *> producers = {});
+
+/// Why no kernel can be launched from where `op` stands, or "".
+llvm::StringRef whyNotHere(mlir::Operation *op);
 
 } // namespace ferry
 

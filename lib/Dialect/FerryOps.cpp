@@ -2,6 +2,7 @@
 
 #include "ferry/Dialect/FerryOps.h"
 
+#include "flang/Optimizer/HLFIR/HLFIRDialect.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 
@@ -12,7 +13,9 @@ using namespace ferry;
 #define GET_OP_CLASSES
 #include "ferry/FerryOps.cpp.inc"
 
-void FerryDialect::initialize() { addOperations<LaunchOp>(); }
+void FerryDialect::initialize() {
+  addOperations<LaunchOp, PositionsOp, ReduceOp, ShiftOp>();
+}
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto kernel =
@@ -23,11 +26,26 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
     return emitOpError() << "has " << getNumOperands()
                          << " operands, but its kernel takes "
                          << kernel.getNumArguments();
-  Type output = kernel.getArgumentTypes().back();
-  if (!isa<RankedTensorType>(output) ||
-      kernel.getResultTypes() != ArrayRef(output))
-    return emitOpError("needs a kernel that returns its last, tensor argument");
+  if (kernel.getResultTypes() !=
+      kernel.getArgumentTypes().take_back(getOutputs().size()))
+    return emitOpError("needs a kernel that returns its outputs");
   return success();
+}
+
+LogicalResult PositionsOp::verify() {
+  if (int64_t(getExtents().size()) != getType().getRank())
+    return emitOpError("needs one extent for each dimension");
+  return success();
+}
+
+void ReduceOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : getOperation()->getOpOperands())
+    if (hlfir::isFortranVariableType(operand.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  if (isa<hlfir::ExprType>(getType()))
+    effects.emplace_back(MemoryEffects::Allocate::get(),
+                         getOperation()->getResult(0));
 }
 
 ModuleOp ferry::getKernelModule(ModuleOp host) {

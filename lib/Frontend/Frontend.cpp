@@ -10,8 +10,8 @@
 
 #include "Kernels.h"
 
+#include "ferry/Dialect/FerryOps.h"
 #include "ferry/Frontend/Frontend.h"
-#include "ferry/Support/Locations.h"
 
 #include "flang/Frontend/CompilerInstance.h"
 #include "flang/Frontend/FrontendActions.h"
@@ -55,7 +55,7 @@ public:
 
 private:
   bool generateWithKernels();
-  void report(bool passed, mlir::Location loc, llvm::StringRef message);
+  void report(const Kernels::Remark &remark);
 
   const Options &options;
 };
@@ -74,15 +74,14 @@ struct KernelPlugin : PluginParseTreeAction {
 
 } // namespace
 
-void KernelCodeGen::report(bool passed, mlir::Location loc,
-                           llvm::StringRef message) {
+void KernelCodeGen::report(const Kernels::Remark &remark) {
+  const auto &[position, passed, message] = remark;
   const CodeGenOptions &codeGen =
       getInstance().getInvocation().getCodeGenOpts();
   if (!(passed ? codeGen.OptimizationRemark : codeGen.OptimizationRemarkMissed)
            .patternMatches("ferry"))
     return;
   // Flang's printer would drop the root from an absolute path.
-  SourcePosition position = getSourcePosition(loc);
   llvm::errs() << position.file << ':' << position.line << ':'
                << position.column << ": ";
   getInstance().getDiagnostics().Report(
@@ -103,8 +102,12 @@ bool KernelCodeGen::generateWithKernels() {
     return false;
   };
 
+  if (flang.getFrontendOpts().features.IsEnabled(
+          Fortran::common::LanguageFeature::DefaultSave))
+    (*mlirModule)
+        ->setAttr(staticLocalsAttrName, mlir::UnitAttr::get(mlirCtx.get()));
   Kernels kernels;
-  auto onRemark = [this](auto... remark) { report(remark...); };
+  auto onRemark = [this](const Kernels::Remark &remark) { report(remark); };
   if (failed(kernels.extract(*mlirModule, onRemark)) ||
       (!options.emitDirectory.empty() &&
        failed(kernels.emit(options.emitDirectory, getCurrentFile()))))

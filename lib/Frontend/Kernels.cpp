@@ -4,9 +4,9 @@
 
 #include "ferry/Dialect/FerryOps.h"
 #include "ferry/Pipelines/Pipelines.h"
+#include "ferry/Support/Remarks.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Remarks.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Module.h"
@@ -14,21 +14,25 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace ferry;
 
 namespace {
 
-struct RemarkStreamer : remark::detail::MLIRRemarkStreamerBase {
-  explicit RemarkStreamer(Kernels::RemarkHandler handler)
-      : handler(std::move(handler)) {}
-
+/// Passes visit operations in whatever order suits them; users want the file's.
+struct RemarkCollector : remark::detail::MLIRRemarkStreamerBase {
   void streamOptimizationRemark(const remark::detail::Remark &remark) override {
-    handler(remark.getRemarkType() == llvm::remarks::Type::Passed,
-            remark.getLocation(), remark.getArgs().front().val);
+    SourcePosition position = getSourcePosition(remark.getLocation());
+    remarks.insert(
+        {std::tuple(position.file, position.line, position.column),
+         {position, remark.getRemarkType() == llvm::remarks::Type::Passed,
+          remark.getArgs().front().val}});
   }
 
-  Kernels::RemarkHandler handler;
+  std::multimap<std::tuple<std::string, unsigned, unsigned>, Kernels::Remark>
+      remarks;
 };
 
 } // namespace
@@ -42,20 +46,25 @@ static LogicalResult run(ModuleOp module,
   return passes.run(module);
 }
 
-LogicalResult Kernels::extract(ModuleOp host, RemarkHandler onRemark) {
+LogicalResult Kernels::extract(ModuleOp host,
+                               function_ref<void(const Remark &)> onRemark) {
   MLIRContext &context = *host.getContext();
   DialectRegistry registry;
   registerKernelDialects(registry);
   context.appendDialectRegistry(registry);
 
+  auto collector = std::make_unique<RemarkCollector>();
+  const auto &remarks = collector->remarks;
   remark::RemarkCategories categories;
-  categories.passed = categories.missed = "ferry";
+  categories.passed = categories.missed = remarkCategory.str();
   if (failed(remark::enableOptimizationRemarks(
-          context, std::make_unique<RemarkStreamer>(std::move(onRemark)),
+          context, std::move(collector),
           std::make_unique<remark::RemarkEmittingPolicyAll>(), categories)) ||
       failed(run(host, buildHostPipeline)))
     return failure();
 
+  for (const auto &[key, remark] : remarks)
+    onRemark(remark);
   if (ModuleOp kernels = getKernelModule(host)) {
     kernels->remove();
     module = kernels;
@@ -87,6 +96,8 @@ LogicalResult Kernels::emit(StringRef directory, StringRef source) {
 }
 
 LogicalResult Kernels::link(llvm::Module &host, const HostTarget &target) {
+  for (const Backend &backend : getBackends())
+    backend.defineLoopEntries(host, target);
   if (!module)
     return success();
   if (failed(run(*module, [&](OpPassManager &passes) {

@@ -4,6 +4,7 @@
 #define FERRY_FRONTEND_KERNELS_H
 
 #include "ferry/Backend/Backend.h"
+#include "ferry/Support/Locations.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -16,12 +17,16 @@ namespace ferry {
 /// The kernels of one file, from when they leave the host until they rejoin it.
 class Kernels {
 public:
-  /// Receives a remark's position and text.
-  using RemarkHandler =
-      std::function<void(bool passed, mlir::Location, llvm::StringRef)>;
+  struct Remark {
+    SourcePosition position;
+    bool passed;
+    std::string message;
+  };
 
   /// Takes the kernels out of `host`, which is left as plain HLFIR.
-  mlir::LogicalResult extract(mlir::ModuleOp host, RemarkHandler onRemark);
+  mlir::LogicalResult
+  extract(mlir::ModuleOp host,
+          llvm::function_ref<void(const Remark &)> onRemark);
 
   /// Writes each kernel to `<directory>/<source>.<kernel>.mlir`.
   mlir::LogicalResult emit(llvm::StringRef directory, llvm::StringRef source);

@@ -18,6 +18,7 @@ void ferry::registerKernelDialects(DialectRegistry &registry) {
 }
 
 void ferry::buildHostPipeline(OpPassManager &host) {
+  host.addPass(createRaiseIntrinsics());
   host.addPass(createHLFIRToLinalg());
   host.nest<ModuleOp>().addNestedPass<func::FuncOp>(createFuseElementwise());
   host.addPass(createMergeKernels());

@@ -3,7 +3,7 @@
 ! CHECK-LABEL: func @_QPreduce
 ! CHECK-NOT: hlfir.elemental
 ! CHECK: ferry_rt_stop_mismatch
-! CHECK: ferry.launch "sum" @kernels::@sum_0({{.*}}) into
+! CHECK: ferry.launch "sum" @kernels::@sum_{{.*}} into
 ! CHECK-NOT: hlfir.sum
 subroutine reduce(a, x, r)
   real :: a(:, :), x, r(:)
@@ -29,13 +29,14 @@ subroutine untouched(a, r)
   r = maxval(a)
 end subroutine
 
-! Dimensions are reversed, so dim=2 is the outer loop.
 ! CHECK-LABEL: module @kernels
-! CHECK: func @sum_0(%{{.*}}: tensor<?x?xf32>, %{{.*}}: f32, %[[OUT:.*]]: tensor<?xf32>)
+! CHECK: func @matmul_0(%{{.*}}: tensor<30x20xf64>, %{{.*}}: tensor<40x30xf64>, %{{.*}}: tensor<40x20xf64>)
+! CHECK: iterator_types = ["parallel", "reduction", "parallel"]
+
+! Dimensions are reversed, so dim=2 is the outer loop.
+! CHECK: func @sum_1(%{{.*}}: tensor<?x?xf32>, %{{.*}}: f32, %[[OUT:.*]]: tensor<?xf32>)
 ! CHECK: iterator_types = ["parallel", "parallel"]
 ! CHECK: arith.mulf
 ! CHECK: linalg.fill {{.*}} outs(%[[OUT]]
 ! CHECK: iterator_types = ["reduction", "parallel"]
 ! CHECK: arith.addf
-! CHECK: func @matmul_1(%{{.*}}: tensor<30x20xf64>, %{{.*}}: tensor<40x30xf64>, %{{.*}}: tensor<40x20xf64>)
-! CHECK: iterator_types = ["parallel", "reduction", "parallel"]

@@ -21,7 +21,7 @@ subroutine remarks(a, b, q, v, k, r)
   a = matmul(transpose(b), b)
   ! CHECK: remarks.f90:[[#@LINE+1]]:3: remark: sum is left to Flang: kernels do not take real(10) values [-Rpass-missed=ferry]
   r = sum(q)
-  ! CHECK: remarks.f90:[[#@LINE+1]]:3: remark: maxval is left to Flang: it calls 'noisy' for each element
+  ! CHECK: remarks.f90:[[#@LINE+1]]:3: remark: maxval is left to Flang: it calls an impure procedure
   r = maxval(noisy(a))
   ! CHECK: remarks.f90:[[#@LINE+1]]:3: remark: product is left to Flang: an operand is volatile
   r = product(v)

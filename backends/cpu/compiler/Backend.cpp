@@ -6,7 +6,6 @@
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
@@ -18,9 +17,7 @@ using namespace ferry;
 static void buildPipeline(OpPassManager &kernels, const HostTarget &host) {
   kernels.addPass(cpu::createLinalgToLoops(
       {host.triple, host.cpu, host.features, host.preferredVectorBits}));
-  // Functions without an LLVM intrinsic fall through to libm.
   kernels.addPass(createConvertMathToLLVMPass());
-  kernels.addPass(createConvertMathToLibmPass());
   kernels.addPass(createSCFToControlFlowPass());
   kernels.addPass(createConvertVectorToLLVMPass());
   kernels.addPass(createArithToLLVMConversionPass());
@@ -30,5 +27,5 @@ static void buildPipeline(OpPassManager &kernels, const HostTarget &host) {
 }
 
 Backend cpu::getBackend() {
-  return {"cpu", registerFerryCpuPasses, buildPipeline};
+  return {"cpu", registerFerryCpuPasses, buildPipeline, defineLoopEntries};
 }

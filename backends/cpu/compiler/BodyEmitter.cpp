@@ -1,8 +1,8 @@
 //===- BodyEmitter.cpp - A kernel's scalar body on many lanes -------------===//
 //
 // Vector code computes every lane, but an element that a mask excludes must
-// raise no flag. So under a mask, each operation that could raise one gets
-// harmless operands in the excluded lanes.
+// raise no flag. So each guarded operation that could raise one gets harmless
+// operands in the excluded lanes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -127,29 +127,50 @@ static std::optional<int> getHarmlessValue(OpOperand &operand) {
   if (isa<math::LogOp, math::Log2Op, math::Log10Op, math::AcosOp, math::AcoshOp,
           math::PowFOp, math::RsqrtOp>(op))
     return 1;
+  // These raise no flag on a quiet NaN.
+  if (auto compare = dyn_cast<arith::CmpFOp>(op))
+    if (llvm::is_contained({arith::CmpFPredicate::OEQ,
+                            arith::CmpFPredicate::UNE,
+                            arith::CmpFPredicate::ORD},
+                           compare.getPredicate()))
+      return std::nullopt;
   bool isInteger = isa<IntegerType>(operand.get().getType());
   if (isExact(op) || (isInteger && !isa<arith::SIToFPOp>(op)))
     return std::nullopt;
   return 0;
 }
 
-Value BodyEmitter::replaceExcluded(Value value, Value replacement) {
-  return b.fence(
-      arith::SelectOp::create(b, values[mask][0], value, replacement));
+/// Null for an empty guard.
+Value BodyEmitter::getMask(ArrayRef<Condition> guard) {
+  if (guard.empty())
+    return nullptr;
+  for (const auto &[known, mask] : masks)
+    if (known == guard)
+      return mask;
+  Value mask = get(guard.back().value)[0];
+  if (!guard.back().isTrue)
+    mask = arith::XOrIOp::create(b, mask, b.splat(b.boolean(true), lanes));
+  if (Value outer = getMask(guard.drop_back()))
+    mask = b.both(outer, mask);
+  masks.emplace_back(guard, mask);
+  return mask;
 }
 
 Lanes BodyEmitter::getOperand(OpOperand &operand) {
   Lanes parts = get(operand.get());
   std::optional<int> harmless = getHarmlessValue(operand);
-  if (!isMasking || !harmless)
+  Value mask = harmless
+                   ? getMask(guards.lookup(operand.getOwner()->getResult(0)))
+                   : nullptr;
+  if (!mask)
     return parts;
   for (Value &part : parts) {
-    if (*harmless == 0 && zeroIfExcluded.contains(part))
+    if (*harmless == 0 && zeroOutside.lookup(part) == mask)
       continue;
     Type type = getElementTypeOrSelf(part);
-    part = replaceExcluded(
-        part,
-        b.splat(*harmless ? b.getOneAttr(type) : b.getZeroAttr(type), lanes));
+    Value other =
+        b.splat(*harmless ? b.getOneAttr(type) : b.getZeroAttr(type), lanes);
+    part = b.fence(arith::SelectOp::create(b, mask, part, other));
   }
   return parts;
 }
@@ -157,31 +178,53 @@ Lanes BodyEmitter::getOperand(OpOperand &operand) {
 Lanes BodyEmitter::get(Value value) {
   if (auto known = values.find(value); known != values.end())
     return known->second;
-  if (auto known = maskedValues.find(value);
-      isMasking && known != maskedValues.end())
-    return known->second;
   auto argument = dyn_cast<BlockArgument>(value);
   Lanes result = argument ? getArgument(argument) : emit(value.getDefiningOp());
-  return (isMasking && !argument ? maskedValues : values)[value] = result;
+  return values[value] = result;
 }
 
 Lanes BodyEmitter::getTerm(const Step &step) {
-  if (!step.mask)
-    return get(step.term);
-  if (step.mask != mask) {
-    maskedValues.clear();
-    zeroIfExcluded.clear();
-    mask = step.mask;
-    get(mask);
-  }
-  isMasking = true;
   Lanes term = get(step.term);
-  isMasking = false;
+  // A follower takes a term only when its leader does.
+  if (!step.mask || isFollower(step.combiner))
+    return term;
+  Value mask = get(step.mask)[0];
   Lanes identity = emitIdentity(b, step.combiner, step.term.getType(), lanes);
   for (auto [part, neutral] : llvm::zip(term, identity))
-    if (step.combiner != Combiner::Sum || !zeroIfExcluded.contains(part))
-      part = replaceExcluded(part, neutral);
+    if (step.combiner != Combiner::Sum || zeroOutside.lookup(part) != mask)
+      part = b.fence(arith::SelectOp::create(b, mask, part, neutral));
   return term;
+}
+
+StringRef cpu::getLibraryFunction(Operation *op) {
+  if (isa<math::PowFOp>(op))
+    return "pow";
+  return isa<math::AcosOp, math::AcoshOp, math::AsinOp, math::AsinhOp,
+             math::AtanOp, math::Atan2Op, math::AtanhOp, math::CosOp,
+             math::CoshOp, math::ErfOp, math::ErfcOp, math::ExpOp, math::LogOp,
+             math::Log10Op, math::SinOp, math::SinhOp, math::TanOp,
+             math::TanhOp>(op)
+             ? op->getName().stripDialect()
+             : "";
+}
+
+/// Calls the vector library on runs as long as it takes, or else libm on lanes.
+Value BodyEmitter::callLibrary(StringRef name, ValueRange operands) {
+  Type element = getElementTypeOrSelf(operands.front());
+  std::string function = (name + (element.isF32() ? "f" : "")).str();
+  unsigned run = std::clamp(b.target.mathBytes / getBytes(element), 1U, lanes);
+  if (auto vector = getVectorFunction(function, operands.size(), run,
+                                      run * getBytes(element)))
+    function = *vector;
+  else
+    run = 1;
+  SmallVector<Value> results;
+  for (unsigned first = 0; first < lanes; first += run) {
+    auto runs = llvm::map_to_vector(
+        operands, [&](Value operand) { return b.slice(operand, first, run); });
+    results.push_back(b.call(function, runs, runs.front().getType()));
+  }
+  return b.concatenate(results);
 }
 
 Lanes BodyEmitter::emit(Operation *op) {
@@ -201,11 +244,11 @@ Lanes BodyEmitter::emit(Operation *op) {
   else
     result = {emitReal(op, operands)};
 
-  if (isMasking &&
-      isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
           arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, math::SqrtOp,
           complex::AddOp, complex::SubOp, complex::MulOp>(op))
-    zeroIfExcluded.insert_range(result);
+    for (Value part : result)
+      zeroOutside[part] = getMask(guards.lookup(op->getResult(0)));
   return result;
 }
 
@@ -223,8 +266,13 @@ Value BodyEmitter::emitReal(Operation *op, ArrayRef<Lanes> operands) {
   if (isa<arith::FPToSIOp>(op))
     return b.callIntrinsic("llvm.fptosi.sat", result, type);
 
-  // Between bfloat16 and f32 there is nothing to do but round.
-  if (!isa<arith::ExtFOp, arith::TruncFOp>(op) || result.getType() != type) {
+  if (StringRef function = getLibraryFunction(op); !function.empty()) {
+    result = callLibrary(
+        function,
+        llvm::map_to_vector(operands, [](const Lanes &x) { return x[0]; }));
+  } else if (!isa<arith::ExtFOp, arith::TruncFOp>(op) ||
+             result.getType() != type) {
+    // Between bfloat16 and f32 there is nothing to do but round.
     Operation *copy = b.clone(*op);
     for (auto [i, operand] : llvm::enumerate(operands))
       copy->setOperand(i, operand[0]);
@@ -253,13 +301,7 @@ Lanes BodyEmitter::emitComplex(Operation *op, ArrayRef<Lanes> operands) {
       .Case([&](complex::MulOp multiply) {
         return multiplyComplex(b, x, y, multiply.getFastmath());
       })
-      .Case([&](complex::AbsOp abs) {
-        return Lanes{b.gather(lanes, [&](unsigned lane) {
-          return b.call(abs.getType().isF32() ? "hypotf" : "hypot",
-                        {b.getLane(x[0], lane), b.getLane(x[1], lane)},
-                        abs.getType());
-        })};
-      })
+      .Case([&](complex::AbsOp) { return Lanes{callLibrary("hypot", x)}; })
       .DefaultUnreachable("canEmit has checked the body");
 }
 

@@ -6,6 +6,7 @@
 #include "Emitter.h"
 
 #include "ferry/Analysis/Combiner.h"
+#include "ferry/Analysis/Guards.h"
 
 namespace ferry::cpu {
 
@@ -15,15 +16,15 @@ public:
   /// Supplies the body's arguments and the kernel's scalars.
   using GetArgument = llvm::function_ref<Lanes(mlir::BlockArgument)>;
 
-  BodyEmitter(Emitter &b, unsigned lanes, GetArgument getArgument)
-      : b(b), lanes(lanes), getArgument(getArgument) {}
+  BodyEmitter(Emitter &b, const Guards &guards, unsigned lanes,
+              GetArgument getArgument)
+      : b(b), guards(guards), lanes(lanes), getArgument(getArgument) {}
 
   static bool canEmit(mlir::Operation *op);
 
   Lanes get(mlir::Value value);
 
   /// The term of `step`, with the identity in the lanes that its mask excludes.
-  /// Computing it raises no IEEE flag and no trap in those lanes.
   Lanes getTerm(const Step &step);
 
 private:
@@ -31,20 +32,21 @@ private:
   Lanes emitComplex(mlir::Operation *op, llvm::ArrayRef<Lanes> operands);
   mlir::Value emitReal(mlir::Operation *op, llvm::ArrayRef<Lanes> operands);
   Lanes getOperand(mlir::OpOperand &operand);
-  mlir::Value replaceExcluded(mlir::Value value, mlir::Value replacement);
+  mlir::Value callLibrary(llvm::StringRef name, mlir::ValueRange operands);
+  mlir::Value getMask(llvm::ArrayRef<Condition> guard);
 
   Emitter &b;
+  const Guards &guards;
   unsigned lanes;
   GetArgument getArgument;
   llvm::DenseMap<mlir::Value, Lanes> values;
-
-  /// The mask in force, and the values that hold only where it is true.
-  mlir::Value mask;
-  llvm::DenseMap<mlir::Value, Lanes> maskedValues;
-  /// The emitted values that are zero wherever the mask is false.
-  llvm::DenseSet<mlir::Value> zeroIfExcluded;
-  bool isMasking = false;
+  llvm::SmallVector<std::pair<Guard, mlir::Value>, 0> masks;
+  /// For an emitted value, a mask outside of which it is zero.
+  llvm::DenseMap<mlir::Value, mlir::Value> zeroOutside;
 };
+
+/// The C function, for doubles, that computes `op`; or "".
+llvm::StringRef getLibraryFunction(mlir::Operation *op);
 
 Lanes emitIdentity(Emitter &b, Combiner combiner, mlir::Type type,
                    unsigned lanes);

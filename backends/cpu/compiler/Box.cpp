@@ -2,57 +2,14 @@
 
 #include "Box.h"
 
+#include "ferry/Dialect/FerryOps.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace ferry;
 using namespace ferry::cpu;
-
-Value View::getAddress(Emitter &b, const Point &point) const {
-  Value address = data;
-  for (auto [index, stride] : llvm::zip(point, strides))
-    if (stride)
-      address = b.offset(address, index * stride);
-  return address;
-}
-
-Lanes View::load(Emitter &b, const Point &point, unsigned loop,
-                 unsigned lanes) const {
-  Value first = getAddress(b, point);
-  auto loadRun = [&](Value address, unsigned count) {
-    return fromMemory(b, b.load(getMemoryType(b, element, count), address),
-                      element);
-  };
-  Index stride = strides[loop];
-  if (lanes == 1 || (stride && stride.getConstant() == getBytes(element)))
-    return loadRun(first, lanes);
-  if (!stride)
-    return llvm::map_to_vector<2>(
-        loadRun(first, 1), [&](Value part) { return b.splat(part, lanes); });
-
-  auto elements = llvm::map_to_vector(llvm::seq(lanes), [&](unsigned lane) {
-    return loadRun(b.offset(first, stride * lane), 1);
-  });
-  Lanes result;
-  for (unsigned part : llvm::seq(elements.front().size()))
-    result.push_back(
-        b.gather(lanes, [&](unsigned lane) { return elements[lane][part]; }));
-  return result;
-}
-
-void View::store(Emitter &b, const Point &point, unsigned loop,
-                 const Lanes &value) const {
-  Value first = getAddress(b, point);
-  unsigned lanes = countLanes(value.front());
-  if (lanes == 1 || strides[loop].getConstant() == getBytes(element))
-    return b.store(toMemory(b, value, element), first);
-  for (unsigned lane : llvm::seq(lanes)) {
-    Lanes one = llvm::map_to_vector<2>(
-        value, [&](Value part) { return b.getLane(part, lane); });
-    b.store(toMemory(b, one, element), b.offset(first, strides[loop] * lane));
-  }
-}
 
 static bool isScalar(BlockArgument argument) {
   return !isa<TensorType>(argument.getType());
@@ -78,6 +35,23 @@ SmallVector<Type> Box::getEntryTypes(Emitter &b, const ArrayKernel &kernel) {
   return types;
 }
 
+Wrap Box::makeWrap(const Shift &shift) const {
+  Wrap wrap{schedule.getPosition(shift.loop), {}, {}, {}, {}, {}};
+  Index extent = extents[wrap.loop], zero = b.index(0);
+  Index amount(b, scalars.lookup(shift.amount).front());
+  if (shift.fill) {
+    wrap.fill = scalars.lookup(shift.fill);
+    wrap.fillsAfter = b.negate(amount.isBelow(zero));
+    wrap.before = b.choose(wrap.fillsAfter, amount.min(extent),
+                           (amount + extent).max(zero));
+  } else {
+    wrap.before = amount % extent.max(b.index(1));
+  }
+  wrap.at = extent - wrap.before;
+  wrap.after = wrap.before - extent;
+  return wrap;
+}
+
 Box Box::fromArguments(Emitter &b, const Schedule &schedule,
                        ValueRange arguments) {
   const ArrayKernel &kernel = schedule.kernel;
@@ -99,55 +73,83 @@ Box Box::fromArguments(Emitter &b, const Schedule &schedule,
   }
 
   box.extents.resize(schedule.size());
-  auto getView = [&](const Access &access) {
-    ValueRange words = tensors[access.tensor];
-    View view{access.getElementType(), words[0], Point(schedule.size())};
+  for (const Access &access : kernel.getAccesses()) {
     for (auto [dim, kernelLoop] : llvm::enumerate(access.loops)) {
-      unsigned loop = schedule.getPosition(kernelLoop);
-      Index extent(b, words[1 + dim]);
-      box.extents[loop] =
-          box.extents[loop] ? box.extents[loop].min(extent) : extent;
-      view.strides[loop] = {b, words[1 + access.loops.size() + dim]};
+      Value given;
+      if (auto positions = access.tensor.getDefiningOp<PositionsOp>()) {
+        // An extent that is no argument is that of some array.
+        if (Lanes scalar = box.scalars.lookup(positions.getExtents()[dim]);
+            !scalar.empty())
+          given = scalar.front();
+      } else {
+        given = tensors[access.tensor][1 + dim];
+      }
+      Index &extent = box.extents[schedule.getPosition(kernelLoop)];
+      if (ShapedType::isStatic(kernel.staticExtents[kernelLoop]))
+        extent = b.index(kernel.staticExtents[kernelLoop]);
+      else if (given)
+        extent = extent ? extent.min({b, given}) : Index(b, given);
     }
+  }
+
+  auto getView = [&](const Access &access) {
+    ValueRange words = tensors.lookup(access.tensor);
+    View view{access.getElementType(),
+              access.isInMemory() ? words[0] : b.index(0),
+              Point(schedule.size())};
+    Index count = b.index(1);
+    for (size_t dim : llvm::reverse(llvm::seq(access.loops.size()))) {
+      unsigned loop = schedule.getPosition(access.loops[dim]);
+      view.strides[loop] = access.isInMemory()
+                               ? Index(b, words[1 + access.loops.size() + dim])
+                               : count;
+      count = count * box.extents[loop];
+    }
+    for (const Shift &shift : access.shifts)
+      view.wraps.push_back(box.makeWrap(shift));
     return view;
   };
-  box.inputs = llvm::map_to_vector(kernel.inputs, getView);
-  box.output = getView(kernel.output);
-  for (auto [loop, extent] : llvm::enumerate(box.extents))
-    if (ShapedType::isStatic(schedule.getStaticExtent(loop)))
-      extent = b.index(schedule.getStaticExtent(loop));
+  box.inputs = llvm::map_to_vector<4>(kernel.inputs, getView);
+  box.outputs = llvm::map_to_vector<1>(kernel.outputs, getView);
   return box;
 }
 
 Box Box::fromFrame(Emitter &b, const Schedule &schedule, Value frame) {
   const ArrayKernel &kernel = schedule.kernel;
   Box box(b, schedule);
-  int64_t word = 0;
+  box.flags = frame;
+  int64_t word = 1;
   auto read = [&](Type type) {
     return b.load(type, b.offset(frame, b.index(8 * word++)));
   };
-  auto readView = [&](Type element, ArrayRef<unsigned> kernelLoops) {
-    View view{element, read(b.getPointerType()), Point(schedule.size())};
-    int64_t strides = word;
-    for (unsigned kernelLoop : kernelLoops) {
+  auto readIndex = [&] { return Index(b, read(b.getI64Type())); };
+  auto readPoint = [&] {
+    Point point(schedule.size());
+    std::generate(point.begin(), point.end(), readIndex);
+    return point;
+  };
+  auto readView = [&](const Access &access) {
+    View view{access.getElementType(),
+              read(access.isInMemory() ? b.getPointerType() : b.getI64Type()),
+              Point(schedule.size())};
+    Point strides = readPoint();
+    for (unsigned kernelLoop : access.loops) {
       unsigned loop = schedule.getPosition(kernelLoop);
-      word = strides + loop;
-      view.strides[loop] = {b, read(b.getI64Type())};
+      bool counts = !access.isInMemory() && kernelLoop == access.loops.back();
+      view.strides[loop] = counts ? b.index(1) : strides[loop];
     }
-    word = strides + schedule.size();
     return view;
   };
 
-  for ([[maybe_unused]] unsigned loop : llvm::seq(schedule.size()))
-    box.extents.emplace_back(b, read(b.getI64Type()));
-  for (const Access &input : kernel.inputs)
-    box.inputs.push_back(readView(input.getElementType(), input.loops));
-  box.output = readView(kernel.output.getElementType(), kernel.output.loops);
+  box.extents = readPoint();
+  Point origin = readPoint();
+  box.inputs = llvm::map_to_vector<4>(kernel.inputs, readView);
+  box.outputs = llvm::map_to_vector<1>(kernel.outputs, readView);
   for (const Accumulator &accumulator : kernel.accumulators) {
-    View view = readView(accumulator.getType(),
-                         llvm::to_vector(llvm::seq(schedule.size())));
-    view.strides.back() = b.index(getBytes(view.element));
-    box.partials.push_back(view);
+    Value data = read(b.getPointerType());
+    box.partials.push_back({accumulator.getType(), data, readPoint()});
+    box.partials.back().strides.back() =
+        b.index(getBytes(accumulator.getType()));
   }
   for (BlockArgument scalar :
        llvm::make_filter_range(getArguments(kernel), isScalar)) {
@@ -156,24 +158,45 @@ Box Box::fromFrame(Emitter &b, const Schedule &schedule, Value frame) {
     for (Value &part : parts)
       part = read(getPartType(scalar.getType()));
   }
+  for (auto [view, access] : llvm::zip(box.inputs, kernel.inputs)) {
+    for (const Shift &shift : access.shifts) {
+      unsigned loop = schedule.getPosition(shift.loop);
+      Index before = readIndex(), after = readIndex(), zero = b.index(0);
+      Wrap wrap{loop, zero - after - origin[loop], before, after, {}, {}};
+      if (shift.fill) {
+        wrap.fill = box.scalars.lookup(shift.fill);
+        wrap.fillsAfter = b.negate(
+            Index(b, box.scalars.lookup(shift.amount).front()).isBelow(zero));
+      }
+      view.wraps.push_back(wrap);
+    }
+  }
   return box;
 }
 
 SmallVector<Value> Box::getFrameWords() const {
-  SmallVector<Value> words(extents.begin(), extents.end());
+  Value zero = b.index(0);
+  bool hasWraps = llvm::any_of(
+      inputs, [](const View &view) { return !view.wraps.empty(); });
+  SmallVector<Value> words{zero};
+  words.append(extents.begin(), extents.end());
+  words.append(schedule.size(), hasWraps ? zero : Value());
   for (const View &view :
-       llvm::concat<const View>(ArrayRef(inputs), ArrayRef(output))) {
+       llvm::concat<const View>(ArrayRef(inputs), ArrayRef(outputs))) {
     words.push_back(view.data);
     for (Index stride : view.strides)
-      words.push_back(stride ? stride : b.index(0));
+      words.push_back(stride ? Value(stride) : zero);
   }
   for (size_t i : llvm::seq(schedule.kernel.accumulators.size())) {
     // A task looks only at the first address until the runtime sets them all.
-    words.push_back(i == 0 ? Value(b.index(0)) : Value());
+    words.push_back(i == 0 ? zero : Value());
     words.append(schedule.size(), Value());
   }
   for (const auto &[argument, parts] : scalars)
     llvm::append_range(words, parts);
+  for (const View &view : inputs)
+    for (const Wrap &wrap : view.wraps)
+      words.append({wrap.before, wrap.after});
   return words;
 }
 
@@ -189,7 +212,7 @@ void Box::collapse() {
   Value continues = b.boolean(true);
   for (unsigned loop : schedule.collapsible) {
     for (const View &view :
-         llvm::concat<const View>(ArrayRef(inputs), ArrayRef(output)))
+         llvm::concat<const View>(ArrayRef(inputs), ArrayRef(outputs)))
       if (view.strides[loop])
         continues = b.both(
             continues, view.strides[loop].equals(view.strides.back() * length));
@@ -206,7 +229,9 @@ void Box::forEachFastStride(Self &box, Visit visit) {
   };
   for (auto [view, access] : llvm::zip(box.inputs, box.schedule.kernel.inputs))
     visitView(view, access);
-  visitView(box.output, box.schedule.kernel.output);
+  for (auto [view, access] :
+       llvm::zip(box.outputs, box.schedule.kernel.outputs))
+    visitView(view, access);
 }
 
 Value Box::isContiguous() const {
@@ -255,4 +280,45 @@ void Box::forEachPoint(ArrayRef<unsigned> loops,
                  body(point);
                  return State();
                });
+}
+
+bool Box::wrapsInVectorLoop() const {
+  return llvm::any_of(inputs, [&](const View &view) {
+    return llvm::any_of(view.wraps, [&](const Wrap &wrap) {
+      return wrap.loop == schedule.getVectorLoop();
+    });
+  });
+}
+
+State Box::forEachStretch(
+    const State &initial,
+    function_ref<State(const Box &, Index, Index, State)> body) const {
+  Index length = extents.back();
+  if (!wrapsInVectorLoop())
+    return body(*this, b.index(0), length, initial);
+
+  auto getBegin = [&](const State &state) { return Index(b, state.back()[0]); };
+  auto visit = [&](Index, State state) {
+    Index begin = getBegin(state), end = length;
+    state.pop_back();
+    Box stretch = *this;
+    for (View &view : stretch.inputs) {
+      for (Wrap &wrap : view.wraps) {
+        if (wrap.loop != schedule.getVectorLoop())
+          continue;
+        wrap.witness = begin;
+        end = b.choose(begin.isBelow(wrap.at), end.min(wrap.at), end);
+      }
+    }
+    state = body(stretch, begin, end, state);
+    state.push_back({end});
+    return state;
+  };
+  State state = initial;
+  state.push_back({b.index(0)});
+  state = b.loop(
+      b.index(0), length, b.index(1), state, visit,
+      [&](const State &state) { return getBegin(state).equals(length); });
+  state.pop_back();
+  return state;
 }

@@ -5,27 +5,9 @@
 
 #include "BodyEmitter.h"
 #include "Schedule.h"
+#include "View.h"
 
 namespace ferry::cpu {
-
-/// An index for each loop of the schedule.
-using Point = llvm::SmallVector<Index, 4>;
-
-struct View {
-  mlir::Type element;
-  mlir::Value data;
-  /// In bytes, for each loop; null where the view does not vary.
-  llvm::SmallVector<Index, 4> strides;
-
-  /// The `lanes` elements from `point` on along `loop`.
-  Lanes load(Emitter &b, const Point &point, unsigned loop,
-             unsigned lanes) const;
-  void store(Emitter &b, const Point &point, unsigned loop,
-             const Lanes &value) const;
-
-private:
-  mlir::Value getAddress(Emitter &b, const Point &point) const;
-};
 
 /// The values that one run of a kernel's loops needs. An entry has them as
 /// arguments, and a task in a frame as ferry_rt_cpu.h lays it out.
@@ -44,11 +26,12 @@ public:
   /// Lengthens the vector loop by the loops whose data continues its own.
   void collapse();
   mlir::Value isContiguous() const;
+  /// A copy in which the strides that `isContiguous` tests are constants.
+  Box assumeContiguous() const;
   mlir::Value reaches(unsigned loop, int64_t extent) const {
     return b.index(extent - 1).isBelow(extents[loop]);
   }
-  /// A copy in which the strides that `isContiguous` tests are constants.
-  Box assumeContiguous() const;
+  bool wrapsInVectorLoop() const;
 
   /// The lanes at `point` of an argument of the kernel or of its body.
   Lanes getArgument(mlir::BlockArgument argument, const Point &point,
@@ -61,17 +44,24 @@ public:
                      Emitter::IsDone isDone = {}) const;
   void forEachPoint(llvm::ArrayRef<unsigned> loops,
                     llvm::function_ref<void(const Point &)> body) const;
+  /// Visits the stretches of the vector loop within which no shift wraps. The
+  /// body gets a box that knows this, and the stretch's begin and end.
+  State forEachStretch(
+      const State &initial,
+      llvm::function_ref<State(const Box &, Index, Index, State)> body) const;
 
   Emitter &b;
   const Schedule &schedule;
   llvm::SmallVector<Index, 4> extents;
-  llvm::SmallVector<View> inputs;
-  View output;
-  /// Empty in an entry, which always stores the output.
-  llvm::SmallVector<View> partials;
+  llvm::SmallVector<View, 4> inputs;
+  llvm::SmallVector<View, 1> outputs;
+  /// An entry has no partial views, and its `flags` pointer is null.
+  llvm::SmallVector<View, 1> partials;
+  mlir::Value flags;
 
 private:
   Box(Emitter &b, const Schedule &schedule) : b(b), schedule(schedule) {}
+  Wrap makeWrap(const Shift &shift) const;
   /// Calls `visit(stride, elementBytes)` for each stride that `isContiguous`
   /// tests.
   template <typename Self, typename Visit>

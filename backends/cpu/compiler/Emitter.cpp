@@ -31,6 +31,10 @@ Index Index::operator*(int64_t rhs) const { return *this * b->index(rhs); }
 Index Index::operator/(int64_t rhs) const {
   return {*b, b->createOrFold<arith::DivUIOp>(value, b->index(rhs))};
 }
+Index Index::operator%(Index rhs) const {
+  Index rest(*b, b->createOrFold<arith::RemSIOp>(value, rhs));
+  return b->choose(rest.isBelow(b->index(0)), rest + rhs, rest);
+}
 Index Index::min(Index rhs) const {
   return {*b, b->createOrFold<arith::MinSIOp>(value, rhs)};
 }
@@ -185,6 +189,13 @@ void Emitter::store(Value value, Value pointer) {
   LLVM::StoreOp::create(*this, value, pointer, /*alignment=*/1);
 }
 
+void Emitter::stream(Value value, Value pointer) {
+  unsigned bytes = countLanes(value) *
+                   getElementTypeOrSelf(value).getIntOrFloatBitWidth() / 8;
+  LLVM::StoreOp::create(*this, value, pointer, bytes, /*isVolatile=*/false,
+                        /*isNonTemporal=*/true);
+}
+
 LLVM::LLVMFuncOp Emitter::beginFunction(StringRef name, TypeRange arguments) {
   setInsertionPointToEnd(module.getBody());
   auto function = LLVM::LLVMFuncOp::create(
@@ -284,6 +295,27 @@ Value Emitter::shuffle(Value a, Value b, unsigned lanes,
     });
   return vector::ShuffleOp::create(
       *this, a, b, llvm::map_to_vector(llvm::seq<int64_t>(lanes), pick));
+}
+
+Value Emitter::slice(Value value, unsigned first, unsigned count) {
+  if (count == countLanes(value))
+    return value;
+  return shuffle(value, value, count, [&](int64_t i) { return first + i; });
+}
+
+Value Emitter::concatenate(ArrayRef<Value> runs) {
+  if (runs.size() == 1)
+    return runs.front();
+  Value low = concatenate(runs.take_front(runs.size() / 2));
+  Value high = concatenate(runs.drop_front(runs.size() / 2));
+  return shuffle(low, high, 2 * countLanes(low), [](int64_t i) { return i; });
+}
+
+Value Emitter::isAnyTrue(Value conditions) {
+  if (countLanes(conditions) == 1)
+    return conditions;
+  return vector::ReductionOp::create(*this, vector::CombiningKind::OR,
+                                     conditions);
 }
 
 unsigned ferry::cpu::countLanes(Value value) {

@@ -3,6 +3,8 @@
 #ifndef FERRY_CPU_EMITTER_H
 #define FERRY_CPU_EMITTER_H
 
+#include "Tuning.h"
+
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -39,6 +41,8 @@ public:
   Index operator*(int64_t rhs) const;
   /// For a value that is not negative.
   Index operator/(int64_t rhs) const;
+  /// Also for a negative value; the result is not negative.
+  Index operator%(Index rhs) const;
   Index min(Index rhs) const;
   Index max(Index rhs) const;
   mlir::Value equals(Index rhs) const;
@@ -54,9 +58,10 @@ class Emitter : public mlir::ImplicitLocOpBuilder {
 public:
   /// Loops are emitted as they should run, and LLVM is told to leave them so,
   /// unless `unrollsLoops` says that their bounds will turn out constant.
-  Emitter(mlir::ModuleOp module, mlir::Location loc, bool unrollsLoops = false)
-      : ImplicitLocOpBuilder(loc, loc.getContext()), module(module),
-        unrollsLoops(unrollsLoops) {}
+  Emitter(mlir::ModuleOp module, mlir::Location loc,
+          const InstructionSet &target, bool unrollsLoops = false)
+      : ImplicitLocOpBuilder(loc, loc.getContext()), target(target),
+        module(module), unrollsLoops(unrollsLoops) {}
 
   /// Adds a function without a result to the module, and moves into it.
   mlir::LLVM::LLVMFuncOp beginFunction(llvm::StringRef name,
@@ -89,6 +94,8 @@ public:
   /// anywhere.
   mlir::Value load(mlir::Type type, mlir::Value pointer);
   void store(mlir::Value value, mlir::Value pointer);
+  /// Stores an aligned vector past the caches.
+  void stream(mlir::Value value, mlir::Value pointer);
   /// Stack memory that lasts for the whole of the enclosing function.
   mlir::Value allocate(int64_t bytes, unsigned alignment);
 
@@ -115,6 +122,13 @@ public:
   /// Lane i of the result is lane `pick(i)` of `a` followed by `b`.
   mlir::Value shuffle(mlir::Value a, mlir::Value b, unsigned lanes,
                       llvm::function_ref<int64_t(int64_t)> pick);
+  /// `count` lanes of `value`, from `first` on.
+  mlir::Value slice(mlir::Value value, unsigned first, unsigned count);
+  /// Joins a power of two of equally long runs.
+  mlir::Value concatenate(llvm::ArrayRef<mlir::Value> runs);
+  mlir::Value isAnyTrue(mlir::Value conditions);
+
+  const InstructionSet &target;
 
 private:
   mlir::ModuleOp module;

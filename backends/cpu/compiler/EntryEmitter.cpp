@@ -37,7 +37,8 @@ private:
   void emitTaskCall(Box box, Value site);
   Value emitDescription(Emitter &b, size_t frameWords);
   /// Adds a task to the module, and returns its address in `caller`.
-  Value emitTask(Emitter &caller, StringRef suffix, StringRef features,
+  Value emitTask(Emitter &caller, StringRef suffix,
+                 const InstructionSet &target,
                  function_ref<void(const Box &)> emitBody);
 
   ModuleOp module;
@@ -107,23 +108,23 @@ void EntryEmitter::emitProductCall(const Box &box, const MatrixProduct &loops,
   };
   addMatrix(box.inputs[loops.a], m, k);
   addMatrix(box.inputs[loops.b], k, n);
-  addMatrix(box.output, m, n);
-  Value element =
-      arith::ConstantIntOp::create(b, getElementCode(box.output.element), 32);
+  addMatrix(box.outputs.front(), m, n);
+  Value element = arith::ConstantIntOp::create(
+      b, getElementCode(box.outputs.front().element), 32);
   b.call("ferry_rt_cpu_matmul", {site, element, storeWords(b, words)});
 }
 
 Value EntryEmitter::emitTask(Emitter &caller, StringRef suffix,
-                             StringRef features,
+                             const InstructionSet &target,
                              function_ref<void(const Box &)> emitBody) {
-  Emitter b(module, loc);
+  Emitter b(module, loc, target);
   LLVM::LLVMFuncOp task =
       b.beginFunction((name + "." + suffix).str(), b.getPointerType());
   task.setLinkage(LLVM::Linkage::Internal);
   task.setNoInline(true);
-  if (!features.empty())
+  if (!target.features.empty())
     task.setTargetFeaturesAttr(
-        LLVM::TargetFeaturesAttr::get(b.getContext(), features));
+        LLVM::TargetFeaturesAttr::get(b.getContext(), target.features));
   emitBody(Box::fromFrame(b, schedule, task.getArgument(0)));
   return LLVM::AddressOfOp::create(caller, task);
 }
@@ -136,8 +137,12 @@ Value EntryEmitter::emitDescription(Emitter &b, size_t frameWords) {
   for (unsigned loop : llvm::seq(schedule.size()))
     description.reductionLoops |= schedule.isReduction(loop) << loop;
   description.accumulators = int32_t(kernel.accumulators.size());
-  description.views =
-      int32_t(kernel.inputs.size()) + 1 + description.accumulators;
+  description.inputs = int32_t(kernel.inputs.size());
+  description.outputs = int32_t(kernel.outputs.size());
+  description.outputBytes =
+      int32_t(getBytes(kernel.outputs.front().getElementType()));
+  description.isSearch =
+      kernel.isSearch() && kernel.outputs.front().loops.empty();
   for (auto [i, accumulator] : llvm::enumerate(kernel.accumulators))
     description.accumulatorBytes[i] = int32_t(getBytes(accumulator.getType()));
 
@@ -163,12 +168,12 @@ void EntryEmitter::emitTaskCall(Box box, Value site) {
   if (reduces)
     gathered = {std::min(4U, 16 / schedule.laneBytes),
                 std::min(2U, schedule.getUnroll()), /*gathers=*/true};
-  Value task = emitTask(b, "strided", "",
+  Value task = emitTask(b, "strided", tuning.host,
                         [&](const Box &frame) { emitLoops(frame, gathered); });
   Value level = getLevel(tuning.host);
   Value isContiguous = box.isContiguous();
   for (const InstructionSet &set : tuning.tasks) {
-    Value better = emitTask(b, set.name, set.features, [&](const Box &frame) {
+    Value better = emitTask(b, set.name, set, [&](const Box &frame) {
       emitLoops(frame.assumeContiguous(),
                 {set.vectorBytes / schedule.laneBytes, schedule.getUnroll()});
     });
@@ -202,15 +207,16 @@ void EntryEmitter::emitTaskCall(Box box, Value site) {
             ValueRange{task, frame});
       },
       [&] {
-        Value finish = reduces ? emitTask(b, "finish", "", emitFinishLoops)
-                               : LLVM::ZeroOp::create(b, b.getPointerType());
+        Value finish = reduces
+                           ? emitTask(b, "finish", tuning.host, emitFinishLoops)
+                           : LLVM::ZeroOp::create(b, b.getPointerType());
         b.call("ferry_rt_cpu_run", {site, emitDescription(b, words.size()),
                                     task, finish, level, nanoseconds, frame});
       });
 }
 
 void EntryEmitter::emit() {
-  Emitter b(module, loc, /*unrollsLoops=*/isSmallAndStatic());
+  Emitter b(module, loc, tuning.host, /*unrollsLoops=*/isSmallAndStatic());
   LLVM::LLVMFuncOp entry = b.beginFunction(name, Box::getEntryTypes(b, kernel));
   entry.setAlwaysInline(true);
   Value site = entry.getArgument(0);
@@ -225,8 +231,9 @@ void EntryEmitter::emit() {
   Width width;
   Index limit = b.index(product ? 32 : 10);
   if (schedule.collapsible.size() + 1 == schedule.size() &&
-      schedule.getUnroll() > 1) {
-    width = {tuning.host.vectorBytes / schedule.laneBytes, 2};
+      !schedule.isHeavy()) {
+    width = {tuning.host.vectorBytes / schedule.laneBytes,
+             kernel.accumulators.size() == 1 ? 2U : 1U};
     limit =
         b.choose(box.isContiguous(), b.index(32 * int64_t{width.lanes}), limit);
   }

@@ -1,11 +1,14 @@
 //===- MapLoops.cpp - Loops for kernels that do not reduce ----------------===//
 //
-// The output overlaps no input, so a last vector that would run past the end
-// steps back instead and computes some elements twice.
+// Vectors at the ends of a row overlap their neighbours rather than leave a
+// scalar remainder. An output may also be an input, so those vectors are
+// computed before the rest of the row and stored after it.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 using namespace ferry;
@@ -15,36 +18,118 @@ static SmallVector<unsigned> getFirstLoops(unsigned count) {
   return llvm::to_vector(llvm::seq(count));
 }
 
-static void emitElements(const Box &box, const Point &point, unsigned lanes,
-                         BodyEmitter::GetArgument getArgument) {
-  Lanes result =
-      BodyEmitter(box.b, lanes, getArgument).get(box.schedule.kernel.result);
-  box.output.store(box.b, point, box.schedule.getVectorLoop(), result);
+static State compute(const Box &box, unsigned lanes,
+                     BodyEmitter::GetArgument getArgument) {
+  const ArrayKernel &kernel = box.schedule.kernel;
+  BodyEmitter body(box.b, kernel.guards, lanes, getArgument);
+  State results;
+  for (const Access &output : kernel.outputs)
+    results.push_back(body.get(output.element));
+  return results;
 }
 
-static void emitElements(const Box &box, const Point &point, unsigned lanes) {
-  emitElements(box, point, lanes, [&](BlockArgument argument) {
+static State compute(const Box &box, const Point &point, unsigned lanes) {
+  return compute(box, lanes, [&](BlockArgument argument) {
     return box.getArgument(argument, point, lanes);
   });
 }
 
+static void store(const Box &box, const Point &point, const State &results) {
+  for (auto [view, result] : llvm::zip(box.outputs, results))
+    view.store(box.b, point, box.schedule.getVectorLoop(), result);
+}
+
+static void emitElements(const Box &box, const Point &point, unsigned lanes) {
+  store(box, point, compute(box, point, lanes));
+}
+
+static Point moveTo(Point point, Index i) {
+  point.back() = i;
+  return point;
+}
+
+static Index getMisalignment(Emitter &b, Value address, int64_t alignment) {
+  Value bits = LLVM::PtrToIntOp::create(b, b.getI64Type(), address);
+  return {b, arith::AndIOp::create(b, bits, b.index(alignment - 1))};
+}
+
+static Value isStreaming(const Box &box) {
+  return Index(box.b, box.b.load(box.b.getI64Type(), box.flags))
+      .equals(box.b.index(FerryCpuStream));
+}
+
+/// Whole vectors from `begin` until the next would pass `end`.
+static void emitVectors(const Box &box, const Point &point, Index begin,
+                        Index end, Width width) {
+  Emitter &b = box.b;
+  int64_t lanes = width.lanes, step = lanes * width.unroll;
+  if (width.unroll > 1) {
+    Index unrolledEnd = begin + (end - begin) / step * step;
+    b.loop(begin, unrolledEnd, b.index(step), [&](Index i) {
+      for (int64_t offset = 0; offset < step; offset += lanes)
+        emitElements(box, moveTo(point, i + offset), lanes);
+    });
+    begin = unrolledEnd;
+  }
+  b.loop(begin, end - (lanes - 1), b.index(lanes),
+         [&](Index i) { emitElements(box, moveTo(point, i), lanes); });
+}
+
+/// A stretch of at least one vector. A task aligns its stores in between the
+/// ends, which lets a large output bypass the caches.
+static void emitStretch(const Box &box, const Point &point, Index begin,
+                        Index end, Width width) {
+  Emitter &b = box.b;
+  Point first = moveTo(point, begin), last = moveTo(point, end - width.lanes);
+  State tail = compute(box, last, width.lanes);
+  if (!box.flags || box.schedule.isHeavy()) {
+    emitVectors(box, point, begin, end - 1, width);
+    return store(box, last, tail);
+  }
+
+  State head = compute(box, first, width.lanes);
+  const View &output = box.outputs.front();
+  int64_t bytes = getBytes(output.element), vectorBytes = bytes * width.lanes;
+  Index misalignment =
+      getMisalignment(b, output.getAddress(b, first), vectorBytes);
+  Index aligned = begin + width.lanes - misalignment / bytes;
+  auto emitCached = [&] { emitVectors(box, point, aligned, end, width); };
+  auto emitStreamed = [&] {
+    b.loop(aligned, end - (width.lanes - 1), b.index(width.lanes),
+           [&](Index i) {
+             Point at = moveTo(point, i);
+             b.stream(toMemory(b, compute(box, at, width.lanes).front(),
+                               output.element),
+                      output.getAddress(b, at));
+           });
+  };
+  if (box.outputs.size() > 1 || vectorBytes < 16)
+    emitCached();
+  else
+    b.branch(b.both(isStreaming(box),
+                    (misalignment / bytes * bytes).equals(misalignment)),
+             emitStreamed, emitCached);
+  store(box, first, head);
+  store(box, last, tail);
+}
+
 static void emitRows(const Box &box, Width width) {
   Emitter &b = box.b;
-  Index length = box.extents.back();
-  int64_t step = int64_t{width.lanes} * width.unroll;
-  Index unrolledEnd = width.unroll > 1 ? length / step * step : b.index(0);
-  box.forEachPoint(getFirstLoops(box.schedule.size() - 1), [&](Point point) {
-    b.loop(b.index(0), unrolledEnd, b.index(step), [&](Index i) {
-      for (int64_t offset = 0; offset < step; offset += width.lanes) {
-        point.back() = i + offset;
-        emitElements(box, point, width.lanes);
-      }
-    });
-    b.loop(unrolledEnd, length, b.index(width.lanes), [&](Index i) {
-      point.back() = i.min(length - width.lanes);
-      emitElements(box, point, width.lanes);
-    });
-  });
+  Value isContiguous = box.isContiguous();
+  box.forEachPoint(
+      getFirstLoops(box.schedule.size() - 1), [&](const Point &point) {
+        box.forEachStretch({}, [&](const Box &stretch, Index begin, Index end,
+                                   const State &) {
+          b.branch(
+              b.both(isContiguous, (begin + (width.lanes - 1)).isBelow(end)),
+              [&] {
+                emitStretch(stretch.assumeContiguous(), point, begin, end,
+                            width);
+              },
+              [&] { emitVectors(stretch, point, begin, end, {}); });
+          return State();
+        });
+      });
 }
 
 /// Transposes each `rows.size()` x `rows.size()` block of `rows` in place.
@@ -66,14 +151,6 @@ static void transposeBlocks(Emitter &b, MutableArrayRef<Value> rows) {
   }
 }
 
-static Value concatenate(Emitter &b, ArrayRef<Value> runs) {
-  if (runs.size() == 1)
-    return runs.front();
-  Value low = concatenate(b, runs.take_front(runs.size() / 2));
-  Value high = concatenate(b, runs.drop_front(runs.size() / 2));
-  return b.shuffle(low, high, 2 * countLanes(low), [](int64_t i) { return i; });
-}
-
 /// Loads `group` vectors along the vector loop from a view that is contiguous
 /// along the loop before it. Runs of `group` elements go straight to the right
 /// part of a register, which leaves only shuffles within those parts.
@@ -91,7 +168,7 @@ static State loadTransposed(Emitter &b, const View &view, Point point,
       SmallVector<Value> pieces;
       for (unsigned lane = row; lane < lanes; lane += group)
         pieces.push_back(runs[lane][part]);
-      rows.push_back(concatenate(b, pieces));
+      rows.push_back(b.concatenate(pieces));
     }
     transposeBlocks(b, rows);
     for (auto [vector, row] : llvm::zip(result, rows))
@@ -111,63 +188,84 @@ static void emitTile(const Box &box, const Point &corner, unsigned lanes,
   for (unsigned row : llvm::seq(group)) {
     Point point = corner;
     point[point.size() - 2] = corner[point.size() - 2] + row;
-    emitElements(box, point, lanes, [&](BlockArgument argument) {
-      auto tile = transposed.find(argument);
-      return tile != transposed.end() ? tile->second[row]
-                                      : box.getArgument(argument, point, lanes);
-    });
+    store(box, point, compute(box, lanes, [&](BlockArgument argument) {
+            auto tile = transposed.find(argument);
+            return tile != transposed.end()
+                       ? tile->second[row]
+                       : box.getArgument(argument, point, lanes);
+          }));
   }
 }
 
-/// Tiles within blocks that use up whole cache lines on both sides.
-static void emitTiles(const Box &box, unsigned lanes, unsigned group) {
+/// Tiles within blocks that use up whole cache lines on both sides. Tiles that
+/// would pass `rows` or `length` step back.
+static void emitTiles(const Box &box, Point point, Index rows, Index length,
+                      unsigned lanes, unsigned group) {
   Emitter &b = box.b;
-  unsigned rowLoop = box.schedule.size() - 2;
-  Index rows = box.extents[rowLoop], length = box.extents.back();
-  int64_t bytes = getBytes(box.output.element);
+  int64_t bytes = getBytes(box.outputs.front().element);
   Index blockRows = b.index(std::max<int64_t>(128 / bytes, group));
   Index blockLength = b.index(256);
-
-  box.forEachPoint(getFirstLoops(rowLoop), [&](Point point) {
-    b.loop(b.index(0), length, blockLength, [&](Index left) {
-      Index right = (left + blockLength).min(length);
-      b.loop(b.index(0), rows, blockRows, [&](Index top) {
-        Index bottom = (top + blockRows).min(rows);
-        b.loop(left, right, b.index(lanes), [&](Index i) {
-          point.back() = i.min(length - lanes);
-          b.loop(top, bottom, b.index(group), [&](Index row) {
-            point[rowLoop] = row.min(rows - group);
-            emitTile(box, point, lanes, group);
-          });
+  b.loop(b.index(0), length, blockLength, [&](Index left) {
+    Index right = (left + blockLength).min(length);
+    b.loop(b.index(0), rows, blockRows, [&](Index top) {
+      Index bottom = (top + blockRows).min(rows);
+      b.loop(left, right, b.index(lanes), [&](Index i) {
+        point.back() = i.min(length - lanes);
+        b.loop(top, bottom, b.index(group), [&](Index row) {
+          point[point.size() - 2] = row.min(rows - group);
+          emitTile(box, point, lanes, group);
         });
       });
     });
   });
 }
 
-void cpu::emitMapLoops(const Box &box, Width width) {
-  Emitter &b = box.b;
-  const Schedule &schedule = box.schedule;
-  auto emitScalar = [&] {
-    box.forEachPoint(getFirstLoops(schedule.size()),
-                     [&](const Point &point) { emitElements(box, point, 1); });
-  };
-  if (width.lanes == 1)
-    return emitScalar();
-  auto fills = [&](unsigned lanes) {
-    return b.both(box.isContiguous(),
-                  box.reaches(schedule.getVectorLoop(), lanes));
-  };
-  if (!schedule.hasTransposes)
-    return b.branch(
-        fills(width.lanes), [&] { emitRows(box.assumeContiguous(), width); },
-        emitScalar);
+static bool mayRunInPlace(const Schedule &schedule) {
+  const ArrayKernel &kernel = schedule.kernel;
+  return llvm::any_of(kernel.inputs, [&](const Access &input) {
+    return input.loops == kernel.outputs.front().loops;
+  });
+}
 
+/// Tiles where they fit, and scalar code for what is left of each row.
+static void emitTransposing(const Box &box, Width width) {
+  Emitter &b = box.b;
   // A tile has an address for each lane, and its vectors must fit in registers.
   constexpr unsigned maxLanes = 16, maxGroup = 8, groupBytes = 16;
-  unsigned lanes = std::min(width.lanes, maxLanes);
-  unsigned group = std::min({lanes, maxGroup, groupBytes / schedule.laneBytes});
-  b.branch(
-      b.both(fills(lanes), box.reaches(schedule.getVectorLoop() - 1, group)),
-      [&] { emitTiles(box.assumeContiguous(), lanes, group); }, emitScalar);
+  int64_t lanes = std::min(width.lanes, maxLanes);
+  int64_t group = std::min(
+      {unsigned(lanes), maxGroup, groupBytes / box.schedule.laneBytes});
+  unsigned rowLoop = box.schedule.size() - 2;
+  Index rows = box.extents[rowLoop], length = box.extents.back(),
+        zero = b.index(0);
+
+  Value hasTiles =
+      b.both(box.isContiguous(), b.both(box.reaches(rowLoop, group),
+                                        box.reaches(rowLoop + 1, lanes)));
+  bool mayOverlap = !mayRunInPlace(box.schedule);
+  Index tiledRows =
+      b.choose(hasTiles, mayOverlap ? rows : rows / group * group, zero);
+  Index tiledLength =
+      b.choose(hasTiles, mayOverlap ? length : length / lanes * lanes, zero);
+  box.forEachPoint(getFirstLoops(rowLoop), [&](Point point) {
+    emitTiles(box.assumeContiguous(), point, tiledRows, tiledLength, lanes,
+              group);
+    b.loop(b.choose(tiledLength.equals(length), tiledRows, zero), rows,
+           b.index(1), [&](Index row) {
+             point[rowLoop] = row;
+             emitVectors(box, point,
+                         b.choose(row.isBelow(tiledRows), tiledLength, zero),
+                         length, {});
+           });
+  });
+}
+
+void cpu::emitMapLoops(const Box &box, Width width) {
+  if (width.lanes == 1)
+    box.forEachPoint(getFirstLoops(box.schedule.size()),
+                     [&](const Point &point) { emitElements(box, point, 1); });
+  else if (box.schedule.hasTransposes)
+    emitTransposing(box, width);
+  else
+    emitRows(box, width);
 }

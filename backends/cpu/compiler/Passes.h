@@ -12,6 +12,8 @@ namespace ferry::cpu {
 #define GEN_PASS_REGISTRATION
 #include "Passes.h.inc"
 
+void defineLoopEntries(llvm::Module &host, const HostTarget &target);
+
 Backend getBackend();
 } // namespace ferry::cpu
 

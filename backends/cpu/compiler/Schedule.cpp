@@ -1,6 +1,7 @@
 //===- Schedule.cpp - The order and width of a kernel's loops -------------===//
 
 #include "Schedule.h"
+#include "BodyEmitter.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -21,18 +22,31 @@ Type cpu::getPartType(Type element) {
   return element.isBF16() ? Float32Type::get(element.getContext()) : element;
 }
 
-/// The operand whose layout the loops follow.
-static const Access &getLeader(const ArrayKernel &kernel) {
+/// Whether ties or zeros make the result depend on the order of the terms.
+static bool needsElementOrder(const Accumulator &accumulator) {
+  return isFollower(accumulator.combiner) ||
+         (isa<FloatType>(accumulator.getType()) &&
+          accumulator.combiner != Combiner::Sum);
+}
+
+/// The loops of the operand whose layout the nest follows, slowest first.
+static SmallVector<unsigned> getLeadingLoops(const ArrayKernel &kernel) {
   if (kernel.accumulators.empty())
-    return kernel.output;
+    return kernel.outputs.front().loops;
+  if (kernel.outputs.front().loops.empty() &&
+      (kernel.isSearch() ||
+       llvm::any_of(kernel.accumulators, needsElementOrder)))
+    return llvm::to_vector(llvm::seq(kernel.getNumLoops()));
+  ArrayRef<unsigned> output = kernel.outputs.front().loops;
   auto rate = [&](const Access &input) {
-    return std::pair(input.loops.size(),
-                     !kernel.output.loops.empty() &&
-                         input.uses(kernel.output.loops.back()));
+    return std::tuple(input.loops.size(), input.isInMemory(),
+                      !output.empty() && input.uses(output.back()));
   };
-  return *llvm::max_element(
-      kernel.inputs,
-      [&](const Access &a, const Access &b) { return rate(a) < rate(b); });
+  return llvm::max_element(kernel.inputs,
+                           [&](const Access &a, const Access &b) {
+                             return rate(a) < rate(b);
+                           })
+      ->loops;
 }
 
 static int64_t countOperations(Operation &op) {
@@ -44,21 +58,21 @@ static int64_t countOperations(Operation &op) {
   // These are done lane by lane.
   if (isa<arith::DivSIOp, arith::RemSIOp, arith::FPToSIOp>(op))
     return 40;
-  if (isa<complex::AbsOp, arith::RemFOp>(op) ||
-      (isa<math::MathDialect>(op.getDialect()) &&
-       !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FmaOp>(op)))
+  if (isa<arith::RemFOp>(op))
     return 300;
+  if (isa<complex::AbsOp>(op) || !getLibraryFunction(&op).empty())
+    return 45;
   if (isa<complex::ComplexDialect>(op.getDialect()))
     return isa<complex::MulOp>(op) ? 6 : 2;
   return op.getResult(0).getType().isBF16() ? 6 : 1;
 }
 
 Schedule::Schedule(const ArrayKernel &kernel) : kernel(kernel) {
-  const Access &leader = getLeader(kernel);
+  SmallVector<unsigned> leading = getLeadingLoops(kernel);
   for (unsigned loop : llvm::seq(kernel.getNumLoops()))
-    if (!leader.uses(loop))
+    if (!llvm::is_contained(leading, loop))
       order.push_back(loop);
-  llvm::append_range(order, leader.loops);
+  llvm::append_range(order, leading);
   unsigned vectorLoop = order.pop_back_val();
   auto isReductionLoop = [&](unsigned loop) {
     return kernel.isReduction[loop];
@@ -69,7 +83,8 @@ Schedule::Schedule(const ArrayKernel &kernel) : kernel(kernel) {
 
   if (kernel.accumulators.empty()) {
     const auto *transposed = llvm::find_if(kernel.inputs, [&](const Access &a) {
-      return a.uses(vectorLoop) && a.loops.back() != vectorLoop;
+      return a.isInMemory() && a.shifts.empty() && a.uses(vectorLoop) &&
+             a.loops.back() != vectorLoop;
     });
     hasTransposes = transposed != kernel.inputs.end();
     if (hasTransposes) {
@@ -79,23 +94,34 @@ Schedule::Schedule(const ArrayKernel &kernel) : kernel(kernel) {
   }
   order.push_back(vectorLoop);
 
-  for (unsigned loop : llvm::drop_begin(llvm::reverse(leader.loops))) {
+  auto isShifted = [&](unsigned loop) {
+    return llvm::any_of(kernel.inputs, [&](const Access &input) {
+      return llvm::any_of(input.shifts,
+                          [&](Shift s) { return s.loop == loop; });
+    });
+  };
+  for (unsigned loop : llvm::drop_begin(llvm::reverse(leading))) {
     auto follows = [&](const Access &access) {
       return access.uses(loop) == access.uses(vectorLoop);
     };
-    if (hasTransposes || !follows(kernel.output) ||
-        !llvm::all_of(kernel.inputs, follows))
+    if (hasTransposes || isShifted(loop) || isShifted(vectorLoop) ||
+        !llvm::all_of(kernel.getAccesses(), follows))
       break;
     collapsible.push_back(getPosition(loop));
   }
 
+  // Positions and counts are not worth halving the lanes for.
   auto widenTo = [&](Type type) {
     laneBytes = std::max(laneBytes, getBytes(getPartType(type)));
   };
-  for (Value argument : kernel.body->getArguments())
-    widenTo(argument.getType());
+  for (const Access &access : kernel.getAccesses())
+    if (access.isInMemory() && access.uses(vectorLoop))
+      widenTo(access.getElementType());
   for (Operation &op : kernel.body->without_terminator()) {
-    widenTo(op.getResult(0).getType());
+    Type type = op.getResult(0).getType();
+    if (!kernel.isSearch() || !isa<IntegerType>(type))
+      widenTo(type.isInteger(64) ? IntegerType::get(op.getContext(), 32)
+                                 : type);
     operations += countOperations(op);
   }
 }
@@ -106,11 +132,11 @@ unsigned Schedule::getPosition(unsigned kernelLoop) const {
 
 std::optional<unsigned>
 Schedule::getContiguousLoop(const Access &access) const {
-  if (!access.uses(order.back()))
+  if (!access.isInMemory() || !access.uses(order.back()))
     return std::nullopt;
   unsigned fastest = getPosition(access.loops.back());
-  if (fastest == getVectorLoop() ||
-      (hasTransposes && fastest == getVectorLoop() - 1))
+  if (fastest == getVectorLoop() || (hasTransposes && access.shifts.empty() &&
+                                     fastest == getVectorLoop() - 1))
     return fastest;
   return std::nullopt;
 }
@@ -119,9 +145,8 @@ int64_t Schedule::getPicoseconds(bool isContiguous) const {
   // Rough rates of a core whose data is in its second-level cache.
   constexpr int64_t perByte = 15, perStridedElement = 250, perLaneByte = 3;
   int64_t memory = 0;
-  for (const Access &access : llvm::concat<const Access>(
-           ArrayRef(kernel.inputs), ArrayRef(kernel.output))) {
-    if (access.loops.size() < size())
+  for (const Access &access : kernel.getAccesses()) {
+    if (!access.isInMemory() || access.loops.size() < size())
       continue;
     memory += isContiguous && getContiguousLoop(access)
                   ? perByte * getBytes(access.getElementType())
@@ -135,6 +160,15 @@ int64_t Schedule::getPicoseconds(bool isContiguous) const {
 unsigned Schedule::getUnroll() const {
   if (operations > 40)
     return 1;
-  bool isComplex = isa<ComplexType>(kernel.output.getElementType());
-  return operations > 16 || isComplex ? 2 : 4;
+  if (kernel.accumulators.empty())
+    return operations <= 4 && kernel.outputs.size() == 1 ? 2 : 1;
+  // The accumulators must fit in about half of the registers.
+  unsigned registers = 0;
+  for (const Accumulator &accumulator : kernel.accumulators)
+    if (!accumulator.fallbackFor || accumulator.mask)
+      registers += llvm::divideCeil(getBytes(accumulator.getType()), laneBytes);
+  if (kernel.isSearch())
+    registers = 1;
+  return std::min(operations > 16 ? 2U : 4U,
+                  std::max(llvm::bit_floor(9 / registers), 1U));
 }

@@ -37,6 +37,7 @@ public:
   int64_t getPicoseconds(bool isContiguous) const;
   /// How many vectors the innermost loop should handle at a time.
   unsigned getUnroll() const;
+  bool isHeavy() const { return operations > 40; }
 
   const ArrayKernel &kernel;
   /// Whether the kernel does not reduce, and some input is contiguous along the

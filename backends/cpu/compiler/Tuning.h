@@ -8,6 +8,8 @@
 
 #include "llvm/ADT/SmallVector.h"
 
+#include <optional>
+
 namespace ferry::cpu {
 
 struct InstructionSet {
@@ -16,7 +18,15 @@ struct InstructionSet {
   unsigned vectorBytes;
   /// The function's target features; empty for those of the host code.
   std::string features;
+  /// The widest vector that the math library takes, or 0 if there is none.
+  unsigned mathBytes;
 };
+
+/// The math library's version of the C function `name`, which has `arity`
+/// arguments, for vectors of this size; or nothing.
+std::optional<std::string> getVectorFunction(llvm::StringRef name,
+                                             unsigned arity, unsigned lanes,
+                                             unsigned vectorBytes);
 
 struct Tuning {
   /// What the host code may assume, and so what inline kernels use.

@@ -1,4 +1,9 @@
-ferry_add_runtime_part(FerryCpuRuntime Matmul/Matmul.cpp Processor.cpp Tasks.cpp)
+ferry_add_runtime_part(FerryCpuRuntime
+  Loops.cpp
+  Matmul/Matmul.cpp
+  Pack.cpp
+  Processor.cpp
+  Tasks.cpp)
 
 function(add_matmul_level level)
   ferry_add_runtime_part(FerryCpuMatmul${level} Matmul/Level.cpp)

@@ -20,12 +20,14 @@ int64_t ferry_rt_cpu_direct_limit = 0;
 static constexpr std::string_view levelNames[] = {"baseline", "avx2", "avx512",
                                                   "avx512-dot"};
 static int64_t l2Bytes = 512 << 10;
+static int64_t l3Bytes = 32 << 20;
 
 const char *cpu::getLevelName(int32_t level) {
   return levelNames[level].data();
 }
 
 int64_t cpu::getL2Bytes() { return l2Bytes; }
+int64_t cpu::getLastCacheBytes() { return l3Bytes; }
 
 static int32_t detectLevel() {
 #ifdef __x86_64__
@@ -63,4 +65,6 @@ static int32_t detectLevel() {
   ferry_rt_cpu_direct_limit = isProfiling() ? 0 : 2 * nanosecondsPerThread;
   if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
     l2Bytes = bytes;
+  if (long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0)
+    l3Bytes = bytes;
 }

@@ -12,6 +12,7 @@ const char *getLevelName(int32_t level);
 
 /// The size of one core's second-level cache.
 int64_t getL2Bytes();
+int64_t getLastCacheBytes();
 
 } // namespace ferry::rt::cpu
 

@@ -15,15 +15,27 @@
 
 #include <algorithm>
 #include <alloca.h>
+#include <atomic>
 #include <cstdlib>
-#include <utility>
 
 using namespace ferry::rt;
 
 namespace {
 
+/// Where things are in a kernel's frame.
+struct Layout {
+  const FerryCpuKernel &kernel;
+
+  static int extent(int loop) { return 1 + loop; }
+  int origin(int loop) const { return 1 + kernel.loops + loop; }
+  int view(int number) const {
+    return origin(kernel.loops) + number * (kernel.loops + 1);
+  }
+  int firstPartial() const { return kernel.inputs + kernel.outputs; }
+};
+
 /// A kernel's iteration space, cut into a grid of boxes.
-class Grid {
+class Grid : Layout {
 public:
   Grid(const FerryCpuKernel &kernel, const int64_t *extents,
        int64_t nanoseconds);
@@ -47,12 +59,7 @@ private:
   bool isTiled(int loop) const {
     return loop >= kernel.loops - kernel.tiledLoops;
   }
-  int viewOffset(int view) const {
-    return kernel.loops + view * (kernel.loops + 1);
-  }
-  int firstPartial() const { return kernel.views - kernel.accumulators; }
 
-  const FerryCpuKernel &kernel;
   int64_t boxes = 1;
   // Small, since every worker must fetch them from the caller's cache.
   int16_t pieces[FerryCpuMaxLoops];
@@ -60,21 +67,15 @@ private:
 
 } // namespace
 
-static constexpr int64_t maxBoxes = 4096;
 /// Enough boxes to share evenly.
 static constexpr int64_t fewBoxes = 16;
 /// Tiled loops are cut on multiples of this, which every tile size divides.
 static constexpr int64_t tileAlignment = 32;
 
-static int64_t floorPowerOfTwo(int64_t value) {
-  return int64_t{1} << (63 - __builtin_clzll(value));
-}
-
 Grid::Grid(const FerryCpuKernel &kernel, const int64_t *extents,
            int64_t nanoseconds)
-    : kernel(kernel) {
-  int64_t wanted = floorPowerOfTwo(
-      std::clamp<int64_t>(nanoseconds / nanosecondsPerThread, 1, maxBoxes));
+    : Layout{kernel} {
+  int64_t wanted = countPieces(nanoseconds);
   for (int64_t grain : {1024, 256, 64}) {
     cut(extents, wanted, grain);
     if (boxes >= std::min(wanted, grain == 1024 ? fewBoxes : 2))
@@ -113,12 +114,12 @@ bool Grid::cutsReduction() const {
 int64_t Grid::placePartials(int64_t *frame, int64_t memory) const {
   int64_t used = 0;
   for (int i = 0; i < kernel.accumulators; ++i) {
-    int64_t *view = frame + viewOffset(firstPartial() + i);
-    view[0] = memory + used;
+    int64_t *words = frame + view(firstPartial() + i);
+    words[0] = memory + used;
     int64_t stride = kernel.accumulatorBytes[i];
     for (int loop = kernel.loops - 1; loop >= 0; --loop) {
-      view[1 + loop] = stride;
-      stride *= isReduction(loop) ? pieces[loop] : frame[loop];
+      words[1 + loop] = stride;
+      stride *= isReduction(loop) ? pieces[loop] : frame[extent(loop)];
     }
     used += alignTo(stride, cacheLineBytes);
   }
@@ -126,21 +127,22 @@ int64_t Grid::placePartials(int64_t *frame, int64_t memory) const {
 }
 
 void Grid::selectBox(int64_t index, const int64_t *whole, int64_t *box) const {
-  int views = cutsReduction() ? kernel.views : firstPartial();
-  for (int view = 0; view < views; ++view)
-    box[viewOffset(view)] = whole[viewOffset(view)];
+  int views = firstPartial() + (cutsReduction() ? kernel.accumulators : 0);
   for (int loop = kernel.loops - 1; loop >= 0; --loop) {
     if (pieces[loop] == 1)
       continue;
     int64_t piece = index % pieces[loop];
     index /= pieces[loop];
     int64_t alignment = isTiled(loop) ? tileAlignment : 1;
-    int64_t begin = partBegin(whole[loop], piece, pieces[loop], alignment);
-    box[loop] =
-        partBegin(whole[loop], piece + 1, pieces[loop], alignment) - begin;
-    for (int view = 0; view < views; ++view) {
-      bool countsPieces = view >= firstPartial() && isReduction(loop);
-      int64_t *words = box + viewOffset(view);
+    int64_t begin =
+        partBegin(whole[extent(loop)], piece, pieces[loop], alignment);
+    box[origin(loop)] = begin;
+    box[extent(loop)] =
+        partBegin(whole[extent(loop)], piece + 1, pieces[loop], alignment) -
+        begin;
+    for (int i = 0; i < views; ++i) {
+      bool countsPieces = i >= firstPartial() && isReduction(loop);
+      int64_t *words = box + view(i);
       words[0] += (countsPieces ? piece : begin) * words[1 + loop];
     }
   }
@@ -149,16 +151,50 @@ void Grid::selectBox(int64_t index, const int64_t *whole, int64_t *box) const {
 void Grid::selectPartials(int64_t *frame) const {
   for (int loop = 0; loop < kernel.loops; ++loop)
     if (isReduction(loop))
-      frame[loop] = pieces[loop];
+      frame[extent(loop)] = pieces[loop];
+}
+
+/// Most searches that end at all end soon, so look at the start before anything
+/// is cut up or any thread woken.
+static bool settlesAtOnce(const FerryCpuKernel &kernel, FerryCpuTask task,
+                          const int64_t *frame) {
+  auto *start =
+      static_cast<int64_t *>(alloca(kernel.frameWords * sizeof(int64_t)));
+  std::copy_n(frame, kernel.frameWords, start);
+  int64_t left = 4096;
+  for (int loop = kernel.loops - 1; loop >= 0; --loop) {
+    int64_t &extent = start[Layout::extent(loop)];
+    extent = std::clamp<int64_t>(left, 1, extent);
+    left /= extent;
+  }
+  task(start);
+  return start[0] == FerryCpuSettled;
+}
+
+static bool shouldStream(const FerryCpuKernel &kernel, const int64_t *frame) {
+  Layout layout{kernel};
+  int64_t bytes = kernel.outputBytes;
+  for (int loop = 0; loop < kernel.loops; ++loop)
+    bytes *= frame[Layout::extent(loop)];
+  if (kernel.accumulators || bytes < cpu::getLastCacheBytes() / 2)
+    return false;
+  for (int input = 0; input < kernel.inputs; ++input)
+    if (frame[layout.view(input)] == frame[layout.view(kernel.inputs)])
+      return false;
+  return true;
 }
 
 void ferry_rt_cpu_run(const char *site, const FerryCpuKernel *kernel,
                       FerryCpuTask task, FerryCpuTask finish, int32_t level,
                       int64_t nanoseconds, int64_t *frame) {
   ProfiledCall call(site, "cpu", cpu::getLevelName(level));
-  Grid grid(*kernel, frame, nanoseconds);
+  Grid grid(*kernel, frame + Layout::extent(0), nanoseconds);
   if (grid.size() == 1)
     return task(frame);
+  if (kernel->isSearch && settlesAtOnce(*kernel, task, frame))
+    return;
+  bool streams = shouldStream(*kernel, frame);
+  frame[0] = streams ? FerryCpuStream : 0;
 
   bool needsFinish = grid.cutsReduction();
   alignas(cacheLineBytes) char fewPartials[1024];
@@ -171,23 +207,25 @@ void ferry_rt_cpu_run(const char *site, const FerryCpuKernel *kernel,
     }
   }
 
-  // Each thread takes the same part of every kernel, and starts from the end at
-  // which it left the last one, since that is what its caches still hold.
-  static thread_local bool nextRunsBackwards = true;
-  bool backwards = std::exchange(nextRunsBackwards, !nextRunsBackwards);
-  auto runBoxes = [=](int thread, int team) {
+  alignas(cacheLineBytes) std::atomic<int64_t> firstSettled = grid.size();
+  auto runBox = [=, &firstSettled](int64_t i) {
     auto *box =
         static_cast<int64_t *>(alloca(kernel->frameWords * sizeof(int64_t)));
     std::copy_n(frame, kernel->frameWords, box);
-    int64_t begin = partBegin(grid.size(), thread, team);
-    int64_t end = partBegin(grid.size(), thread + 1, team);
-    for (int64_t i = begin; i < end; ++i) {
-      grid.selectBox(backwards ? begin + end - 1 - i : i, frame, box);
-      task(box);
-    }
+    grid.selectBox(i, frame, box);
+    // An empty box leaves the identity as its partial result.
+    if (kernel->isSearch && i > firstSettled)
+      box[Layout::extent(0)] = 0;
+    task(box);
+    if (box[0] == FerryCpuSettled && i < firstSettled)
+      firstSettled = i;
+    // Streamed stores are not ordered with others.
+    if (streams)
+      std::atomic_thread_fence(std::memory_order_seq_cst);
   };
-  int64_t threads = std::min<int64_t>(chooseThreads(nanoseconds), grid.size());
-  call.setThreads(runOnThreads(static_cast<int>(threads), runBoxes));
+  call.setThreads(runPieces(grid.size(), nanoseconds,
+                            kernel->isSearch ? Sharing::InTurn : Sharing::Fixed,
+                            runBox));
 
   if (needsFinish) {
     grid.selectPartials(frame);

@@ -32,17 +32,26 @@ extern int64_t ferry_rt_cpu_direct_limit;
 /* A task runs a kernel's loops over one box of their iteration space. Its frame
  * holds, in 64-bit words:
  *
+ *   - a FerryCpuFlag, or 0;
  *   - the extent of each loop, outermost first;
+ *   - the index in each loop at which the box begins;
  *   - for each view: its address at the box's origin, then its stride in each
- *     loop. Inputs come first, then the output, then one view of partial
+ *     loop. Inputs come first, then the outputs, then one view of partial
  *     results for each accumulator;
- *   - the scalar arguments.
+ *   - what else the task needs, such as the scalar arguments.
  *
  * If the partial views have addresses, a task stores its accumulators there and
- * leaves the output alone. */
-typedef void (*FerryCpuTask)(const int64_t *frame);
+ * leaves the outputs alone. */
+typedef void (*FerryCpuTask)(int64_t *frame);
 
-enum { FerryCpuMaxLoops = 16, FerryCpuMaxAccumulators = 8 };
+enum FerryCpuFlag {
+  /* To the task: the output is too large for the caches, and is not read. */
+  FerryCpuStream = 1,
+  /* From the task: no later box can change the result. */
+  FerryCpuSettled = 2,
+};
+
+enum { FerryCpuMaxLoops = 16, FerryCpuMaxAccumulators = 16 };
 
 struct FerryCpuKernel {
   int32_t frameWords;
@@ -51,17 +60,30 @@ struct FerryCpuKernel {
   int32_t tiledLoops;
   /* Bit i is set if loop i is a reduction. */
   int32_t reductionLoops;
-  int32_t views;
+  /* Whether tasks can report FerryCpuSettled. */
+  int32_t isSearch;
+  int32_t inputs;
+  int32_t outputs;
+  /* The size of an element of the first output. */
+  int32_t outputBytes;
   int32_t accumulators;
   int32_t accumulatorBytes[FerryCpuMaxAccumulators];
 };
 
 /* Runs `task` over the whole of `frame`, which would take one core about
  * `nanoseconds`. For a reduction, `finish` is a task that reduces the partial
- * views into the output. `level` is the one that `task` was compiled for. */
+ * views into the outputs. `level` is the one that `task` was compiled for. */
 void ferry_rt_cpu_run(const char *site, const struct FerryCpuKernel *kernel,
                       FerryCpuTask task, FerryCpuTask finish, int32_t level,
                       int64_t nanoseconds, int64_t *frame);
+
+/* Runs a loop kernel, as ferry/Backend/Backend.h describes it. `body` gets its
+ * captures from `context`. */
+void ferry_rt_cpu_loop(const char *site, int64_t trips, int64_t nanoseconds,
+                       void *state, int64_t stateBytes,
+                       void (*body)(int64_t, int64_t, void *, const void *),
+                       void (*combine)(void *, const void *),
+                       const void *context, int32_t level);
 
 enum FerryCpuElement {
   FerryCpuInt8,
@@ -89,6 +111,15 @@ struct FerryCpuProduct {
 
 void ferry_rt_cpu_matmul(const char *site, int32_t element,
                          const struct FerryCpuProduct *product);
+
+/* After the site, these take the arguments of Flang's functions for the same
+ * intrinsics, to which they leave what is not contiguous. */
+void ferry_rt_cpu_pack(const char *site, void *resultBox, const void *arrayBox,
+                       const void *maskBox, const void *vectorBox,
+                       const char *file, int32_t line);
+void ferry_rt_cpu_unpack(const char *site, void *resultBox,
+                         const void *vectorBox, const void *maskBox,
+                         const void *fieldBox, const char *file, int32_t line);
 
 #ifdef __cplusplus
 }

@@ -2,7 +2,7 @@
 //
 // Back ends learn what a kernel does from here, and so from its linalg form
 // alone. The form is one loop nest over the function's arguments. If the nest
-// reduces, an elementwise epilogue may turn its accumulators into the output.
+// reduces, an elementwise epilogue may turn its accumulators into the outputs.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,30 +10,43 @@
 #define FERRY_ANALYSIS_ARRAYKERNEL_H
 
 #include "ferry/Analysis/Combiner.h"
+#include "ferry/Analysis/Guards.h"
 
 #include "mlir/IR/AffineMap.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace ferry {
 
-/// How the nest reads or writes one tensor argument.
+/// A `ferry.shift` on the way from an argument to the nest.
+struct Shift {
+  unsigned loop;
+  /// Scalar arguments of the kernel. A circular shift has no fill.
+  mlir::Value amount, fill;
+};
+
+/// How the nest reads or writes one tensor.
 struct Access {
-  mlir::BlockArgument tensor;
+  /// An argument, or the result of a `ferry.positions`.
+  mlir::Value tensor;
   /// The loop that runs along each dimension. The last is the fastest.
   llvm::SmallVector<unsigned> loops;
-  /// For an input, its element in the nest's body.
+  /// For an input, its element in the nest's body. For an output, its element
+  /// in the epilogue or the body, or null for the accumulator of its number.
   mlir::Value element = {};
+  /// At most one for each loop. A later fill overrides an earlier one.
+  llvm::SmallVector<Shift, 0> shifts = {};
 
   mlir::Type getElementType() const;
   bool uses(unsigned loop) const { return llvm::is_contained(loops, loop); }
+  bool isInMemory() const { return llvm::isa<mlir::BlockArgument>(tensor); }
 };
 
 struct Accumulator : Step {
   /// Its final value in the epilogue; null if there is none or it is unused.
   mlir::Value result = {};
-  /// Whether the epilogue reads it only if the first accumulator has kept its
-  /// identity, so that it need not be computed otherwise.
-  bool isFallback = false;
+  /// If the epilogue reads this only when some earlier accumulator has kept its
+  /// identity, that one's number.
+  std::optional<unsigned> fallbackFor = {};
 
   mlir::Type getType() const { return term.getType(); }
 };
@@ -50,19 +63,25 @@ struct ArrayKernel {
   static mlir::FailureOr<ArrayKernel> match(mlir::FunctionOpInterface function);
 
   unsigned getNumLoops() const { return staticExtents.size(); }
+  /// Whether the result is settled by the first element that the mask admits.
+  bool isSearch() const;
+  auto getAccesses() const {
+    return llvm::concat<const Access>(llvm::ArrayRef(inputs),
+                                      llvm::ArrayRef(outputs));
+  }
   std::optional<MatrixProduct> asMatrixProduct() const;
 
   mlir::FunctionOpInterface function;
   llvm::SmallVector<int64_t> staticExtents;
   llvm::SmallVector<bool> isReduction;
   llvm::SmallVector<Access> inputs;
-  Access output;
+  /// All on the same loops.
+  llvm::SmallVector<Access, 1> outputs;
   mlir::Block *body = nullptr;
   /// Empty if the nest does not reduce.
   llvm::SmallVector<Accumulator, 2> accumulators;
-  /// The output's element: in the epilogue if there is one, in the body if the
-  /// nest does not reduce, and otherwise null for the one accumulator.
-  mlir::Value result;
+  /// For the body and the epilogue.
+  Guards guards;
 };
 
 } // namespace ferry

@@ -16,7 +16,27 @@ namespace ferry {
 /// All are associative up to rounding. For reals, as in Flang's runtime:
 ///  - a product that has reached zero stays there, whatever follows;
 ///  - `Max` and `Min` skip NaNs, and keep the first of 0 and -0.
-enum class Combiner : uint8_t { Sum, Product, Max, Min };
+///
+/// `First` and `Last` follow the `Max` or `Min` before them, their leader. They
+/// keep the term, a position, that came with its first or its last extreme.
+enum class Combiner : uint8_t {
+  Sum,
+  Product,
+  Max,
+  Min,
+  And,
+  Or,
+  Xor,
+  First,
+  Last
+};
+
+inline bool isExtremum(Combiner combiner) {
+  return combiner == Combiner::Max || combiner == Combiner::Min;
+}
+inline bool isFollower(Combiner combiner) {
+  return combiner == Combiner::First || combiner == Combiner::Last;
+}
 
 /// A constant attribute of the scalar `type`.
 mlir::Attribute getIdentity(Combiner combiner, mlir::Type type);
@@ -24,7 +44,11 @@ mlir::Attribute getIdentity(Combiner combiner, mlir::Type type);
 mlir::Value buildIdentity(mlir::ImplicitLocOpBuilder &b, Combiner combiner,
                           mlir::Type type);
 
-/// `running` with `term` combined into it.
+/// Whether `term` is more extreme than `running`, or, if `orEqual`, as extreme.
+mlir::Value buildIsBetter(mlir::ImplicitLocOpBuilder &b, Combiner extremum,
+                          mlir::Value running, mlir::Value term, bool orEqual);
+
+/// `running` with `term` combined into it; not for a follower.
 mlir::Value buildStep(mlir::ImplicitLocOpBuilder &b, Combiner combiner,
                       mlir::Value running, mlir::Value term,
                       mlir::arith::FastMathFlags flags = {});
@@ -38,7 +62,10 @@ struct Step {
 };
 
 /// Recognises `next` as one step from `running`, perhaps under a select.
-std::optional<Step> matchStep(mlir::Value running, mlir::Value next);
+/// `leader` is the step before it, if any, and `leaderRunning` where that
+/// starts.
+std::optional<Step> matchStep(mlir::Value running, mlir::Value next,
+                              const Step *leader, mlir::Value leaderRunning);
 
 } // namespace ferry
 

@@ -9,6 +9,17 @@
 //   - for a complex scalar: its two parts;
 //   - for any other scalar: its value.
 //
+// A loop kernel stays in the host, for Flang to compile, as the functions
+//
+//   <entry>_body(i64 begin, i64 end, ptr state, captures...)
+//   <entry>_combine(ptr state, ptr later)
+//
+// The body runs a range of trips and leaves its reductions in `state`. The back
+// end defines, in LLVM IR, the entry that the host calls:
+//
+//   <entry>(ptr site, i64 trips, i64 nanoseconds, ptr state, i64 stateBytes,
+//           captures...)
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef FERRY_BACKEND_BACKEND_H
@@ -19,6 +30,10 @@
 
 #include <string>
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace mlir {
 class OpPassManager;
 } // namespace mlir
@@ -28,6 +43,10 @@ namespace ferry {
 inline std::string getEntryName(llvm::StringRef kernel) {
   return ("__ferry_" + kernel).str();
 }
+
+constexpr llvm::StringLiteral loopEntryPrefix = "__ferry_loop_",
+                              loopBodySuffix = "_body",
+                              loopCombineSuffix = "_combine";
 
 /// The processor that the host code is compiled for, in LLVM's terms.
 struct HostTarget {
@@ -44,6 +63,7 @@ struct Backend {
   /// Makes its passes known to ferry-opt.
   void (*registerPasses)();
   void (*buildPipeline)(mlir::OpPassManager &kernels, const HostTarget &host);
+  void (*defineLoopEntries)(llvm::Module &host, const HostTarget &target);
 };
 
 /// Every back end in this build.

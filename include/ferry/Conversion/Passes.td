@@ -5,10 +5,19 @@
 
 include "mlir/Pass/PassBase.td"
 
-def HLFIRToLinalg : Pass<"ferry-hlfir-to-linalg", "mlir::ModuleOp"> {
-  let summary = "Lift array intrinsics into linalg kernels";
+def RaiseIntrinsics : Pass<"ferry-raise-intrinsics", "mlir::ModuleOp"> {
+  let summary = "Turn calls of Flang's runtime back into array operations";
   let description = [{
-    Each supported intrinsic, with the elementwise expressions that feed it,
+    `spread` and `reshape` become elementals, the reductions become
+    `ferry.reduce`, and `pack` and `unpack` call Ferry's runtime instead.
+  }];
+  let dependentDialects = ["ferry::FerryDialect"];
+}
+
+def HLFIRToLinalg : Pass<"ferry-hlfir-to-linalg", "mlir::ModuleOp"> {
+  let summary = "Lift array operations into linalg kernels";
+  let description = [{
+    Each array statement or intrinsic, with the expressions that feed it,
     becomes a function in the nested module `@kernels` and a `ferry.launch`.
     Everything else stays as it is, and a remark says why.
   }];

@@ -18,6 +18,10 @@ namespace ferry {
 /// The name of the nested module that holds a program's kernels.
 constexpr llvm::StringLiteral kernelModuleName = "kernels";
 
+/// Marks a host whose procedures keep their locals in static memory, as with
+/// -fno-automatic, so that even pure ones cannot run on several threads.
+constexpr llvm::StringLiteral staticLocalsAttrName = "ferry.static_locals";
+
 /// The kernels of `host`, or null if it has none.
 mlir::ModuleOp getKernelModule(mlir::ModuleOp host);
 

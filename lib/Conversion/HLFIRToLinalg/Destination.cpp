@@ -9,6 +9,8 @@
 #include "Destination.h"
 #include "ScalarOps.h"
 
+#include "ferry/Analysis/HostValues.h"
+
 #include "flang/Optimizer/Analysis/AliasAnalysis.h"
 
 using namespace mlir;
@@ -30,18 +32,22 @@ static fir::SequenceType getArrayType(Type type) {
   return cast<fir::SequenceType>(hlfir::getFortranElementOrSequenceType(type));
 }
 
-static bool fitsOnStack(Type type) {
-  fir::SequenceType array = getArrayType(type);
-  return !array.hasDynamicExtents() &&
+bool ferry::fitsOnStack(Type type) {
+  auto array =
+      dyn_cast<fir::SequenceType>(hlfir::getFortranElementOrSequenceType(type));
+  return array && !array.hasDynamicExtents() &&
          int64_t(array.getConstantArraySize()) * getElementBytes(type) <=
              maxStackBytes;
 }
 
-static bool onlyReads(Operation &op) {
-  auto effects = getEffectsRecursively(&op);
-  return effects && llvm::all_of(*effects, [](const auto &effect) {
-           return isa<MemoryEffects::Read>(effect.getEffect());
-         });
+bool ferry::isPlainAssignment(hlfir::AssignOp assign) {
+  hlfir::Entity lhs(assign.getLhs());
+  Type element = lhs.getFortranElementType();
+  return lhs.getRank() > 0 && convertScalarType(element) &&
+         element == hlfir::getFortranElementType(assign.getRhs().getType()) &&
+         !lhs.isPolymorphic() && !fir::isa_volatile_type(lhs.getType()) &&
+         lhs.isMutableBox() == assign.isAllocatableAssignment() &&
+         (!lhs.isMutableBox() || hlfir::Entity(assign.getRhs()).isArray());
 }
 
 hlfir::AssignOp ferry::findDirectAssignment(Operation *op) {
@@ -55,12 +61,12 @@ hlfir::AssignOp ferry::findDirectAssignment(Operation *op) {
       users.size() == 1 ? dyn_cast<hlfir::AssignOp>(users[0]) : nullptr;
   if (!assign || assign->getBlock() != op->getBlock())
     return nullptr;
-  hlfir::Entity lhs(assign.getLhs());
-  if (lhs.getFortranElementType() != hlfir::getFortranElementType(type) ||
-      lhs.isPolymorphic() || fir::isa_volatile_type(lhs.getType()) ||
-      lhs.isMutableBox() != assign.isAllocatableAssignment() ||
+  auto keepsOperands = [](Operation &between) {
+    return !isa<hlfir::DestroyOp>(between) && onlyReads(between);
+  };
+  if (!isPlainAssignment(assign) ||
       !std::all_of(std::next(op->getIterator()), assign->getIterator(),
-                   onlyReads))
+                   keepsOperands))
     return nullptr;
   return assign;
 }
@@ -87,9 +93,18 @@ Value ferry::defineInTemporary(HostBuilder &b, Type type, ValueRange extents,
     define(variable);
     return fir::LoadOp::create(b, b.loc, variable);
   }
-  bool isOnStack = fitsOnStack(type);
-  Value memory = isOnStack ? b.createTemporary(b.loc, getArrayType(type))
-                           : allocate(b, getArrayType(type), extents);
+  // The extents may be constants though the type does not say so.
+  fir::SequenceType array = getArrayType(type);
+  auto shape = llvm::map_to_vector(extents, [](Value extent) {
+    return fir::getIntIfConstant(extent).value_or(ShapedType::kDynamic);
+  });
+  Type known = array.hasDynamicExtents()
+                   ? fir::SequenceType::get(shape, array.getEleTy())
+                   : array;
+  bool isOnStack = fitsOnStack(known);
+  Value memory = isOnStack ? b.createConvert(b.loc, b.getRefType(array),
+                                             b.createTemporary(b.loc, known))
+                           : allocate(b, array, extents);
   Value variable = declare(b, memory, extents);
   define(variable);
   return hlfir::AsExprOp::create(b, b.loc, variable,
@@ -112,33 +127,53 @@ static std::pair<Value, Value> getByteRange(HostBuilder &b, Value array) {
   return {begin, end};
 }
 
-/// Programs do pass one array as two dummy arguments, though they may not, and
-/// it works when the result is a temporary. So only a local is taken on trust.
-static bool mayOverlap(Value lhs, Value input) {
-  if (hlfir::Entity(input).isScalar() ||
-      input.getDefiningOp<hlfir::AssociateOp>())
+bool ferry::mayOverlap(Value variable, const Read &read) {
+  if (hlfir::Entity(read.variable).isScalar() ||
+      read.variable.getDefiningOp<hlfir::AssociateOp>())
     return false;
-  fir::AliasAnalysis aliases;
-  return aliases.getSource(lhs).kind !=
-             fir::AliasAnalysis::SourceKind::Allocate ||
-         !aliases.alias(lhs, input).isNo();
+  if (!areDisjoint(variable, read.variable))
+    return true;
+  // Programs do pass one array as two dummy arguments, though they may not, and
+  // it works where Flang has a temporary. So only a local is taken on trust.
+  return !read.isInOrder && fir::AliasAnalysis().getSource(variable).kind !=
+                                fir::AliasAnalysis::SourceKind::Allocate;
+}
+
+Value ferry::buildOverlapTest(HostBuilder &b, Value variable,
+                              const Read &read) {
+  auto [begin, end] = getByteRange(b, variable);
+  auto [otherBegin, otherEnd] = getByteRange(b, read.variable);
+  Value rangesMeet =
+      b.make<arith::AndIOp>(b.compare(CmpIPredicate::ult, begin, otherEnd),
+                            b.compare(CmpIPredicate::ult, otherBegin, end));
+  auto describe = [&](Value array) {
+    return b.createConvert(
+        b.loc, fir::BoxType::get(b.getNoneType()),
+        hlfir::genVariableBox(b.loc, b, hlfir::Entity(array)));
+  };
+  return b.genIfOp(b.loc, b.getI1Type(), rangesMeet, /*withElseRegion=*/true)
+      .genThen([&] {
+        Value overlaps = b.call("ferry_rt_overlap",
+                                {describe(variable), describe(read.variable),
+                                 b.index(read.isInOrder)},
+                                b.getI64Type());
+        fir::ResultOp::create(b, b.loc,
+                              b.createConvert(b.loc, b.getI1Type(), overlaps));
+      })
+      .genElse([&] { fir::ResultOp::create(b, b.loc, rangesMeet); })
+      .getResults()[0];
 }
 
 /// Defines the array `variable`, which may overlap any of `suspects`.
 static void defineWithoutOverlap(HostBuilder &b, Value variable,
-                                 ValueRange extents, ValueRange suspects,
-                                 DefineResult define) {
+                                 ValueRange extents, ArrayRef<Read> suspects,
+                                 DefineResult define, CopyArray copy) {
   if (suspects.empty())
     return define(variable);
-  auto [begin, end] = getByteRange(b, variable);
   Value overlaps = b.createBool(b.loc, false);
-  for (Value input : suspects) {
-    auto [inputBegin, inputEnd] = getByteRange(b, input);
-    overlaps = b.make<arith::OrIOp>(
-        overlaps,
-        b.make<arith::AndIOp>(b.compare(CmpIPredicate::ult, begin, inputEnd),
-                              b.compare(CmpIPredicate::ult, inputBegin, end)));
-  }
+  for (const Read &read : suspects)
+    overlaps =
+        b.make<arith::OrIOp>(overlaps, buildOverlapTest(b, variable, read));
 
   auto arrayType = fir::SequenceType::get(
       hlfir::getFortranElementType(variable.getType()), extents.size());
@@ -160,24 +195,31 @@ static void defineWithoutOverlap(HostBuilder &b, Value variable,
         Value memory =
             b.createConvert(b.loc, fir::HeapType::get(arrayType),
                             fir::BoxAddrOp::create(b, b.loc, target));
-        hlfir::genNoAliasArrayAssignment(b.loc, b, declare(b, memory, extents),
-                                         hlfir::Entity(variable));
+        copy(declare(b, memory, extents), variable);
         fir::FreeMemOp::create(b, b.loc, memory);
       })
       .end();
 }
 
-/// An allocatable of another shape is replaced only once the kernel, which may
-/// read it, has run.
-static void defineAllocatable(HostBuilder &b, Value allocatable,
-                              ValueRange extents, ValueRange suspects,
-                              DefineResult define) {
-  Value oldBox = fir::LoadOp::create(b, b.loc, allocatable);
-  Layout old = b.getLayout(hlfir::Entity(oldBox));
+Value ferry::buildNeedsAllocation(HostBuilder &b, Value box,
+                                  ValueRange extents) {
+  Layout old = b.getLayout(hlfir::Entity(box));
   Value isNew = b.genIsNullAddr(b.loc, old.address);
   for (auto [oldExtent, extent] : llvm::zip(old.extents, extents))
     isNew = b.make<arith::OrIOp>(
         isNew, b.compare(CmpIPredicate::ne, oldExtent, extent));
+  return isNew;
+}
+
+/// An allocatable of another shape is replaced only once the kernel, which may
+/// read it, has run.
+static void defineAllocatable(HostBuilder &b, hlfir::AssignOp assign,
+                              ValueRange extents, ArrayRef<Read> suspects,
+                              DefineResult define, CopyArray copy) {
+  Value allocatable = assign.getLhs();
+  Value oldBox = fir::LoadOp::create(b, b.loc, allocatable);
+  Layout old = b.getLayout(hlfir::Entity(oldBox));
+  Value isNew = buildNeedsAllocation(b, oldBox, extents);
 
   Type heapType = old.address.getType();
   Value memory =
@@ -188,9 +230,16 @@ static void defineAllocatable(HostBuilder &b, Value allocatable,
           })
           .genElse([&] { fir::ResultOp::create(b, b.loc, old.address); })
           .getResults()[0];
-  Value box = fir::EmboxOp::create(b, b.loc, oldBox.getType(), memory,
-                                   fir::ShapeOp::create(b, b.loc, extents));
-  defineWithoutOverlap(b, box, extents, suspects, define);
+  SmallVector<Value> lbounds;
+  hlfir::Entity rhs(assign.getRhs());
+  for (unsigned dim : llvm::seq(extents.size()))
+    lbounds.push_back(rhs.isVariable()
+                          ? b.toIndex(hlfir::genLBound(b.loc, b, rhs, dim))
+                          : b.index(1));
+  Value box = fir::EmboxOp::create(
+      b, b.loc, oldBox.getType(), memory,
+      b.genShape(b.loc, lbounds, SmallVector<Value>(extents)));
+  defineWithoutOverlap(b, box, extents, suspects, define, copy);
   b.genIfThen(b.loc, isNew)
       .genThen([&] {
         fir::FreeMemOp::create(b, b.loc, old.address);
@@ -199,31 +248,42 @@ static void defineAllocatable(HostBuilder &b, Value allocatable,
       .end();
 }
 
-void ferry::defineInPlace(HostBuilder &b, hlfir::AssignOp assign,
-                          ValueRange extents, ValueRange inputs,
-                          DefineResult define) {
-  hlfir::Entity lhs(assign.getLhs());
-  hlfir::Entity storage = hlfir::derefPointersAndAllocatables(b.loc, b, lhs);
-  auto suspects = llvm::filter_to_vector(
-      inputs, [&](Value input) { return mayOverlap(storage, input); });
-  if (assign.isAllocatableAssignment())
-    return defineAllocatable(b, lhs, extents, suspects, define);
+SmallVector<Read> ferry::findSuspects(HostBuilder &b, Value lhs,
+                                      ArrayRef<Read> reads) {
+  Value storage =
+      hlfir::derefPointersAndAllocatables(b.loc, b, hlfir::Entity(lhs));
+  return llvm::filter_to_vector(reads, [&](const Read &read) {
+    return !(read.isInOrder && isSameValue(storage, read.variable)) &&
+           mayOverlap(storage, read);
+  });
+}
 
-  auto lhsExtents = hlfir::genExtentsVector(b.loc, b, lhs);
-  Value areEmpty =
-      b.compare(CmpIPredicate::eq,
-                b.make<arith::OrIOp>(b.product(extents), b.product(lhsExtents)),
-                b.index(0));
+void ferry::checkAssignedShape(HostBuilder &b, hlfir::AssignOp assign,
+                               ValueRange extents) {
+  if (assign.isAllocatableAssignment())
+    return;
+  Extents found = b.getExtents(assign.getLhs());
+  Value areEmpty = b.compare(
+      CmpIPredicate::eq,
+      b.make<arith::OrIOp>(b.product(extents), b.product(found)), b.index(0));
   for (auto [dim, extent] : llvm::enumerate(extents))
     b.requireEqual("extent " + Twine(dim + 1) + " of the assigned variable",
-                   lhsExtents[dim], extent, areEmpty);
+                   found[dim], extent, areEmpty);
+}
 
+void ferry::defineInPlace(HostBuilder &b, hlfir::AssignOp assign,
+                          ValueRange extents, ArrayRef<Read> suspects,
+                          DefineResult define, CopyArray copy) {
+  if (assign.isAllocatableAssignment())
+    return defineAllocatable(b, assign, extents, suspects, define, copy);
   Type type = assign.getRhs().getType();
   if (suspects.empty() || !fitsOnStack(type))
-    return defineWithoutOverlap(b, lhs, extents, suspects, define);
+    return defineWithoutOverlap(b, assign.getLhs(), extents, suspects, define,
+                                copy);
   // Cheaper than the test.
   hlfir::Entity temporary =
       declare(b, b.createTemporary(b.loc, getArrayType(type)), extents);
   define(temporary);
-  hlfir::genNoAliasArrayAssignment(b.loc, b, temporary, lhs);
+  hlfir::genNoAliasArrayAssignment(b.loc, b, temporary,
+                                   hlfir::Entity(assign.getLhs()));
 }

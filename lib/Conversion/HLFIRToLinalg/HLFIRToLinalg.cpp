@@ -1,28 +1,27 @@
 //===- HLFIRToLinalg.cpp - Choosing what to lift --------------------------===//
 //
-// Expects HLFIR as Flang's lowering leaves it. Visits each function's array
-// operations from last to first, so that a consumer absorbs its producers
-// before they are considered alone, and reports what became of each.
+// Expects HLFIR as Flang's lowering leaves it, after `ferry-raise-intrinsics`.
+// Loops, constructs and runs of statements go first. The remaining array
+// operations are visited from last to first, so that a consumer absorbs its
+// producers before they are considered alone.
 //
 //===----------------------------------------------------------------------===//
 
+#include "../LoopKernels/LoopLifter.h"
+#include "Destination.h"
+#include "Intrinsics.h"
 #include "Lifter.h"
 
 #include "ferry/Conversion/Passes.h"
 #include "ferry/Dialect/FerryOps.h"
+#include "ferry/Support/Remarks.h"
 
-#include "flang/Optimizer/Dialect/CUF/CUFOps.h"
-#include "flang/Optimizer/HLFIR/HLFIROps.h"
 #include "flang/Optimizer/HLFIR/Passes.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/OpenACC/OpenACC.h"
-#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Remarks.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/CSE.h"
 
 namespace ferry {
 #define GEN_PASS_DEF_HLFIRTOLINALG
@@ -32,138 +31,154 @@ namespace ferry {
 using namespace mlir;
 using namespace ferry;
 
-static bool isLiftable(Operation *op) { return !getLiftableName(op).empty(); }
+static bool isIntrinsic(Operation *op) { return !getIntrinsicName(op).empty(); }
 
-/// Why no kernel can be launched from where `op` stands, or "".
-static StringRef whyNotHere(Operation *op) {
-  for (Operation *parent = op; (parent = parent->getParentOp());) {
-    if (isa<omp::WorkshareOp, omp::WorkdistributeOp>(parent))
-      return "OpenMP shares out its work";
-    if (isa<hlfir::OrderedAssignmentTreeOpInterface>(parent))
-      return "it is inside a where or a forall";
-    auto target = dyn_cast<omp::DeclareTargetInterface>(parent);
-    if (isa<omp::TargetOp, ACC_COMPUTE_CONSTRUCT_OPS, cuf::KernelOp>(parent) ||
-        (target && target.isDeclareTarget()) ||
-        parent->hasAttr(cuf::getProcAttrName()))
-      return "it is in code for a device";
-  }
-  return "";
-}
-
-static bool readsTranspose(Operation *op) {
-  auto elemental = dyn_cast_if_present<hlfir::ElementalOp>(op);
-  if (!elemental)
-    return isa_and_present<hlfir::TransposeOp>(op);
-  return llvm::any_of(elemental.getBody()->getOps<hlfir::ApplyOp>(),
-                      [](hlfir::ApplyOp apply) {
-                        return readsTranspose(apply.getExpr().getDefiningOp());
-                      });
+static bool isInOrderedAssignment(Operation *op) {
+  return op->getParentOfType<hlfir::OrderedAssignmentTreeOpInterface>() !=
+         nullptr;
 }
 
 /// Whether Flang would compute `op` inside a consumer that we have left to it.
 static bool isInlinedByFlang(Operation *op) {
   return llvm::any_of(op->getUsers(), [](Operation *user) {
-    return isa<hlfir::ApplyOp>(user) ||
-           (isLiftable(user) && !isa<hlfir::MatmulOp>(user));
+    return isa<hlfir::ApplyOp, hlfir::ReshapeOp>(user) || isAbsorbable(user) ||
+           Reduction::match(user);
   });
+}
+
+/// An assignment whose right side is no operation that could be lifted with it.
+static bool isCopyOrFill(Operation *op) {
+  auto assign = dyn_cast<hlfir::AssignOp>(op);
+  return assign && isPlainAssignment(assign) &&
+         !isa<hlfir::ExprType>(assign.getRhs().getType());
 }
 
 namespace {
 
-struct Report {
-  Location loc;
-  bool passed;
-  std::string message;
-};
-
-class FunctionLifter : RewriterBase::Listener {
+class ModuleLifter : RewriterBase::Listener {
 public:
-  explicit FunctionLifter(ModuleOp host)
-      : rewriter(host.getContext(), this), lifter(host, rewriter) {}
+  explicit ModuleLifter(ModuleOp host)
+      : host(host), rewriter(host.getContext(), this), symbols(host),
+        lifter(host, symbols, rewriter), loops(host, symbols, rewriter) {}
 
-  void run(func::FuncOp function);
+  void liftLoops();
+  void liftWhereConstructs();
+  void liftStatements();
 
 private:
   void notifyOperationErased(Operation *op) override { pending.erase(op); }
-  void visit(Operation *op);
+  SmallVector<Operation *> collect(function_ref<bool(Operation *)> isWanted);
   void lift(Operation *op, StringRef name);
-  void miss(Location loc, StringRef name, StringRef reason) {
-    reports.push_back(
-        {loc, false, (name + " is left to Flang: " + reason).str()});
-  }
 
+  ModuleOp host;
   IRRewriter rewriter;
+  SymbolTable symbols;
   Lifter lifter;
+  LoopLifter loops;
   /// The operations that are neither visited nor erased.
   DenseSet<Operation *> pending;
-  SmallVector<Report> reports;
 };
 
 } // namespace
 
-void FunctionLifter::lift(Operation *op, StringRef name) {
-  Location loc = op->getLoc();
-  if (StringRef reason = whyNotHere(op); !reason.empty())
-    return miss(loc, name, reason);
-  Lifter::Outcome outcome = lifter.lift(op, name);
-  if (!outcome.refusal.empty())
-    return miss(loc, name, outcome.refusal);
-
-  // The operands of matmul, which it does not absorb.
-  for (Operation *producer : outcome.materialized)
-    if (isa_and_present<hlfir::ElementalOp>(producer))
-      lift(producer, "elementwise");
-  std::string message = (name + " runs as a kernel").str();
-  if (unsigned count = outcome.numFused)
-    message += llvm::formatv(", fused with {0} array operation{1}", count,
-                             count == 1 ? "" : "s");
-  reports.push_back({loc, true, message});
-}
-
-void FunctionLifter::visit(Operation *op) {
-  if (isa<hlfir::ElementalOp, hlfir::TransposeOp>(op)) {
-    if (!isInlinedByFlang(op) && readsTranspose(op))
-      lift(op, "transpose");
-  } else if (isLiftable(op)) {
-    lift(op, getLiftableName(op));
-  } else {
-    miss(op->getLoc(), op->getName().stripDialect(), "it has no kernel");
-  }
-}
-
-void FunctionLifter::run(func::FuncOp function) {
-  // Lowering repeats a section for each mention, which would read it twice.
-  if (function
-          .walk([](Operation *op) {
-            return isLiftable(op) ? WalkResult::interrupt()
-                                  : WalkResult::advance();
-          })
-          .wasInterrupted()) {
-    DominanceInfo dominance;
-    eliminateCommonSubExpressions(rewriter, dominance, function);
-  }
-
+SmallVector<Operation *>
+ModuleLifter::collect(function_ref<bool(Operation *)> isWanted) {
   SmallVector<Operation *> operations;
-  function.walk([&](Operation *op) {
-    if (isLiftable(op) ||
-        isa<hlfir::ElementalOp, hlfir::AllOp, hlfir::AnyOp, hlfir::CountOp,
-            hlfir::MaxlocOp, hlfir::MinlocOp, hlfir::CShiftOp, hlfir::EOShiftOp,
-            hlfir::ReshapeOp>(op))
-      operations.push_back(op);
-  });
-  pending.insert_range(operations);
-  for (Operation *op : operations)
-    if (isa<hlfir::TransposeOp>(op))
-      lifter.resolveShapeQueries(op);
-  for (Operation *op : llvm::reverse(operations))
-    if (pending.erase(op))
-      visit(op);
+  for (auto function : host.getOps<func::FuncOp>())
+    function.walk([&](Operation *op) {
+      if (!isInOrderedAssignment(op) && isWanted(op))
+        operations.push_back(op);
+    });
+  pending = {operations.begin(), operations.end()};
+  return operations;
+}
 
-  auto options = remark::RemarkOpts::name("lift").category("ferry");
-  for (const Report &report : llvm::reverse(reports))
-    (report.passed ? remark::passed : remark::missed)(report.loc, options)
-        << StringRef(report.message);
-  reports.clear();
+void ModuleLifter::lift(Operation *op, StringRef name) {
+  Location loc = op->getLoc();
+  Outcome outcome{whyNotHere(op).str()};
+  if (outcome.refusal.empty())
+    outcome = isa<hlfir::WhereOp>(op)
+                  ? lifter.liftWhere(cast<hlfir::WhereOp>(op))
+                  : lifter.lift(op, name);
+  if (outcome.refusal == Outcome::isInline)
+    return;
+  if (!outcome.refusal.empty() && isa<hlfir::ElementalOp>(op) &&
+      whyNotHere(op).empty())
+    if (hlfir::AssignOp assign = findDirectAssignment(op);
+        assign && loops.liftAssignment(assign))
+      return remarkPassed(loc,
+                          name + " runs as a loop kernel: " + outcome.refusal);
+  if (!outcome.refusal.empty())
+    return remarkMissed(loc, name, outcome.refusal);
+
+  std::string fusion;
+  if (unsigned count = outcome.numFused)
+    fusion = llvm::formatv(", fused with {0} array operation{1}", count,
+                           count == 1 ? "" : "s");
+  remarkPassed(loc, name + " runs as a kernel" + fusion);
+  // Those that were there from the start get their turn later.
+  for (Operation *producer : outcome.materialized)
+    if (isAbsorbable(producer) && !pending.contains(producer))
+      lift(producer, "elementwise");
+}
+
+void ModuleLifter::liftLoops() {
+  SmallVector<Operation *> found =
+      collect(llvm::IsaPred<fir::DoConcurrentOp, hlfir::ForallOp>);
+  // Outer loops first. Those that they take along are no longer pending.
+  for (Operation *loop : llvm::reverse(found)) {
+    if (!pending.erase(loop))
+      continue;
+    StringRef name = isa<hlfir::ForallOp>(loop) ? "forall" : "do concurrent";
+    Location loc = loop->getLoc();
+    LoopOutcome outcome{whyNotHere(loop).str()};
+    if (outcome.refusal.empty())
+      outcome = loops.lift(loop, name);
+    if (outcome.refusal.empty())
+      remarkPassed(loc, name + " runs as a loop kernel" + outcome.details);
+    else
+      remarkMissed(loc, name, outcome.refusal);
+  }
+}
+
+void ModuleLifter::liftWhereConstructs() {
+  for (Operation *where : collect(llvm::IsaPred<hlfir::WhereOp>))
+    lift(where, "where");
+}
+
+void ModuleLifter::liftStatements() {
+  SmallVector<Operation *> operations = collect([](Operation *op) {
+    return isIntrinsic(op) || isAbsorbable(op) ||
+           isa<hlfir::AssignOp, hlfir::ReshapeOp>(op);
+  });
+  DenseMap<Operation *, Block *> homes;
+  for (Operation *op : operations)
+    homes[op] = op->getBlock();
+  for (Operation *op : operations) {
+    // One that has moved is what remains of a shared pass.
+    if (!pending.contains(op) || op->getBlock() != homes[op] ||
+        !whyNotHere(op).empty())
+      continue;
+    SmallVector<Location> places = lifter.liftWithNeighbours(op);
+    for (Location loc : places)
+      remarkPassed(loc, Twine(places.size()) +
+                            " operations share one pass over their arrays");
+  }
+
+  for (Operation *op : llvm::reverse(operations)) {
+    if (!pending.erase(op))
+      continue;
+    if (isIntrinsic(op))
+      lift(op, getIntrinsicName(op));
+    else if (isCopyOrFill(op))
+      lift(op, "assignment");
+    else if (isa<hlfir::ReshapeOp>(op))
+      remarkMissed(op->getLoc(), "reshape",
+                   "it pads, reorders or has no plain source");
+    else if (isAbsorbable(op) && !isInlinedByFlang(op))
+      lift(op, isa<hlfir::ElementalOp>(op) ? "elementwise"
+                                           : op->getName().stripDialect());
+  }
 }
 
 namespace {
@@ -175,20 +190,18 @@ struct HLFIRToLinalg : ferry::impl::HLFIRToLinalgBase<HLFIRToLinalg> {
   }
 
   void runOnOperation() override {
-    ModuleOp host = getOperation();
-    if (failed(exposeOrderedAssignments(host)))
+    ModuleLifter(getOperation()).liftLoops();
+    ModuleLifter(getOperation()).liftWhereConstructs();
+    if (failed(exposeOrderedAssignments(getOperation())))
       return signalPassFailure();
-    FunctionLifter lifter(host);
-    for (auto function : llvm::to_vector(host.getOps<func::FuncOp>()))
-      lifter.run(function);
+    ModuleLifter(getOperation()).liftStatements();
   }
 
   /// Flang schedules `where` and `forall` by their memory effects, which a
   /// launch would blur. If they hold work for us, have them scheduled first.
   LogicalResult exposeOrderedAssignments(ModuleOp host) {
     WalkResult search = host.walk([](Operation *op) {
-      return isLiftable(op) && op->getParentOfType<
-                                   hlfir::OrderedAssignmentTreeOpInterface>()
+      return isIntrinsic(op) && isInOrderedAssignment(op)
                  ? WalkResult::interrupt()
                  : WalkResult::advance();
     });

@@ -1,6 +1,6 @@
 //===- KernelBuilder.cpp - Array expressions as tensors -------------------===//
 //
-// Each hlfir.elemental and hlfir.transpose becomes one linalg.generic, and what
+// Each elementwise operation and transpose becomes one linalg.generic, and what
 // they read becomes an argument. Dimensions are reversed on the way.
 //
 // The kernel reads its arrays where the consuming operation stands rather than
@@ -12,16 +12,24 @@
 #include "KernelBuilder.h"
 #include "ScalarOps.h"
 
+#include "ferry/Analysis/HostValues.h"
+#include "ferry/Dialect/FerryOps.h"
+
 #include "flang/Optimizer/Builder/HLFIRTools.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace ferry;
 
 /// Fusion is quadratic, and a larger body would spill its registers anyway.
-static constexpr unsigned maxOperations = 200;
+static constexpr size_t maxOperations = 200;
+
+bool ferry::isAbsorbable(Operation *op) {
+  return isa_and_present<hlfir::ElementalOp, hlfir::TransposeOp,
+                         hlfir::CShiftOp, hlfir::EOShiftOp>(op);
+}
 
 static Type convertType(Type hostType) {
   Type element = convertScalarType(hlfir::getFortranElementType(hostType));
@@ -33,141 +41,24 @@ static Type convertType(Type hostType) {
                                element);
 }
 
-/// Translates the body of one hlfir.elemental, from its result backwards.
-class KernelBuilder::ElementalLifter {
-public:
-  ElementalLifter(KernelBuilder &kernel, hlfir::ElementalOp elemental)
-      : kernel(kernel), elemental(elemental),
-        b(elemental.getLoc(), elemental.getContext()) {
-    b.setInsertionPointToStart(body.get());
-  }
-
-  Value lift();
-
-private:
-  Value translate(Value value);
-  Value translateOp(Operation *op);
-  Value readElement(Value array, ValueRange indices);
-  bool isOutside(Value value) {
-    return !elemental.getRegion().isAncestor(value.getParentRegion());
-  }
-
-  KernelBuilder &kernel;
-  hlfir::ElementalOp elemental;
-  std::unique_ptr<Block> body = std::make_unique<Block>();
-  ImplicitLocOpBuilder b;
-  SmallVector<Value> inputs;
-  DenseMap<Value, Value> translated;
-};
-
-Value KernelBuilder::ElementalLifter::lift() {
-  for (Operation &op : elemental.getBody()->without_terminator()) {
-    if (op.getNumRegions())
-      return kernel.refuse("an element needs a branch or a loop");
-    if (isa<fir::LoadOp, hlfir::DesignateOp, hlfir::ApplyOp>(op) ||
-        isMemoryEffectFree(&op))
-      continue;
-    // A call is the likelier cause of any other effect, and the clearer one.
-    for (auto call : elemental.getBody()->getOps<fir::CallOp>())
-      if (std::optional<std::string> reason = whyNotScalarOp(call))
-        return kernel.refuse(*reason);
-    if (std::optional<std::string> reason = whyNotScalarOp(&op))
-      return kernel.refuse(*reason);
-  }
-  Value result = translate(elemental.getBody()->getTerminator()->getOperand(0));
-  if (!result)
-    return nullptr;
-  if (inputs.empty())
-    return kernel.refuse("an array constructor reads no array");
-
-  // A logical array may be given its elements as i1.
-  Type element =
-      convertScalarType(hlfir::getFortranElementType(elemental.getType()));
-  linalg::YieldOp::create(b, buildConversion(b, result, element));
-  body->addArgument(element, b.getLoc());
-
-  Value init = kernel.createEmptyLike(inputs.front(), element);
-  unsigned rank = elemental.getIndices().size();
-  auto generic = linalg::GenericOp::create(
-      kernel, elemental.getLoc(), init.getType(), inputs, init,
-      SmallVector<AffineMap>(inputs.size() + 1, b.getMultiDimIdentityMap(rank)),
-      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel));
-  generic.getRegion().push_back(body.release());
-  return generic.getResult(0);
+/// Inside `where`, this marks what is evaluated without the mask. A kernel may
+/// mask it all the same, since it has no side effects.
+static Value skipExactlyOnce(Value value) {
+  while (auto once = value.getDefiningOp<hlfir::ExactlyOnceOp>())
+    value = once.getBody().front().back().getOperand(0);
+  return value;
 }
 
-Value KernelBuilder::ElementalLifter::translate(Value value) {
-  if (Value known = translated.lookup(value))
-    return known;
-  Value result;
-  if (isOutside(value) && !value.getDefiningOp<arith::ConstantOp>())
-    result = kernel.addInput(value);
-  else if (Operation *op = value.getDefiningOp())
-    result = translateOp(op);
-  else
-    return kernel.refuse("an element depends on its position");
-  return translated[value] = result;
+static unsigned getRank(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getRank();
 }
 
-Value KernelBuilder::ElementalLifter::translateOp(Operation *op) {
-  if (auto apply = dyn_cast<hlfir::ApplyOp>(op))
-    return readElement(apply.getExpr(), apply.getIndices());
-  if (auto load = dyn_cast<fir::LoadOp>(op)) {
-    if (isOutside(load.getMemref()) &&
-        !hlfir::Entity(load.getMemref()).mayBeOptional())
-      return kernel.addInput(load.getMemref());
-    auto element = load.getMemref().getDefiningOp<hlfir::DesignateOp>();
-    if (!element || element.getComponent() || element.getComplexPart())
-      return kernel.refuse("an element is not read straight from an array");
-    return readElement(element.getMemref(), element.getIndices());
-  }
-
-  if (std::optional<std::string> reason = whyNotScalarOp(op))
-    return kernel.refuse(*reason);
-  if (!isa<arith::ConstantOp, fir::ConvertOp>(op) &&
-      ++kernel.numOperations > maxOperations)
-    return kernel.refuse("it has more than " + Twine(maxOperations) +
-                         " operations");
-  SmallVector<Value> operands;
-  for (Value operand : op->getOperands())
-    if (!operands.emplace_back(translate(operand)))
-      return nullptr;
-  // Parentheses around an array expression are an elemental of their own.
-  if (isa<hlfir::NoReassocOp>(op))
-    if (auto element = dyn_cast<BlockArgument>(operands[0]);
-        element && element.getOwner() == body.get())
-      if (auto inner =
-              inputs[element.getArgNumber()].getDefiningOp<linalg::GenericOp>())
-        forbidContraction(inner.getBody()->getTerminator()->getOperand(0));
-  b.setLoc(op->getLoc());
-  return convertScalarOp(b, op, operands);
+static SmallVector<utils::IteratorType> getParallelLoops(unsigned rank) {
+  return SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel);
 }
 
-/// Lowering reads the element at a position as `position + (lbound - 1)`. No
-/// subscript that the user wrote looks like that, since those are integers.
-static bool isAtPosition(Value index, Value position) {
-  using matchers::m_Any;
-  using matchers::m_Val;
-  return index == position ||
-         matchPattern(
-             index, m_Op<arith::AddIOp>(m_Val(position),
-                                        m_Op<arith::SubIOp>(m_Any(), m_One())));
-}
-
-Value KernelBuilder::ElementalLifter::readElement(Value array,
-                                                  ValueRange indices) {
-  if (!isOutside(array) ||
-      !llvm::equal(indices, elemental.getIndices(), isAtPosition))
-    return kernel.refuse("an array is not read in element order");
-  Value tensor = kernel.liftArray(array);
-  if (!tensor)
-    return nullptr;
-  inputs.push_back(tensor);
-  return body->addArgument(getElementTypeOrSelf(tensor), b.getLoc());
-}
-
-KernelBuilder::KernelBuilder(Location loc)
-    : ImplicitLocOpBuilder(loc, loc.getContext()) {
+KernelBuilder::KernelBuilder(Location loc, SymbolTable &symbols)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), symbols(symbols) {
   kernel.function = func::FuncOp::create(loc, "", getFunctionType({}, {}));
   setInsertionPointToStart(kernel.function->addEntryBlock());
 }
@@ -177,20 +68,38 @@ std::nullptr_t KernelBuilder::refuse(const Twine &reason) {
   return nullptr;
 }
 
-Value KernelBuilder::addInput(Value value) {
-  if (Value known = arguments.lookup(value))
-    return known;
-  Type type = convertType(value.getType());
+bool KernelBuilder::countOperation() {
+  if (++numOperations <= maxOperations &&
+      kernel.absorbed.size() <= 2 * maxOperations)
+    return true;
+  refuse("it has more than " + Twine(maxOperations) + " operations");
+  return false;
+}
+
+std::optional<unsigned> KernelBuilder::findInput(Value value, Type type) const {
+  for (auto [i, input] : llvm::enumerate(kernel.inputs))
+    if ((!type || getBlock()->getArgument(i).getType() == type) &&
+        isSameValue(input, value))
+      return i;
+  return std::nullopt;
+}
+
+Value KernelBuilder::addInput(Value value, Type type) {
+  if (!type)
+    type = convertType(value.getType());
   if (!type)
     return refuse("kernels do not take " +
                   describeType(hlfir::getFortranElementType(value.getType())) +
                   " values");
+  if (std::optional<unsigned> known = findInput(value, type))
+    return getBlock()->getArgument(*known);
   if (fir::isa_volatile_type(value.getType()))
     return refuse("an operand is volatile");
   if (hlfir::Entity(value).isAssumedRank())
     return refuse("an operand has an assumed rank");
   kernel.inputs.push_back(value);
-  return arguments[value] = getBlock()->addArgument(type, value.getLoc());
+  return getBlock()->insertArgument(kernel.inputs.size() - 1, type,
+                                    value.getLoc());
 }
 
 Value KernelBuilder::addOutput(Type type) {
@@ -200,66 +109,235 @@ Value KernelBuilder::addOutput(Type type) {
   return getBlock()->addArgument(type, getLoc());
 }
 
+void KernelBuilder::define(Value variable, Value tensor) {
+  definitions.emplace_back(variable, tensor);
+  recentReads.push_back(variable);
+}
+
+unsigned KernelBuilder::takeSharedReads() {
+  unsigned shared = llvm::count_if(recentReads, [&](Value recent) {
+    return llvm::any_of(earlierReads, [&](Value earlier) {
+      return isSameValue(earlier, recent);
+    });
+  });
+  llvm::append_range(earlierReads, std::exchange(recentReads, {}));
+  return shared;
+}
+
+std::optional<SmallVector<Value>> KernelBuilder::liftExtents(Value array) {
+  array = skipExactlyOnce(array);
+  Operation *producer = array.getDefiningOp();
+  SmallVector<Value> extents;
+  if (findInput(array) || !isAbsorbable(producer)) {
+    Value tensor = addInput(array);
+    if (!tensor)
+      return std::nullopt;
+    for (unsigned dim : llvm::seq(getRank(tensor)))
+      extents.push_back(arith::IndexCastOp::create(
+          *this, getI64Type(), tensor::DimOp::create(*this, tensor, dim)));
+    return extents;
+  }
+  if (auto elemental = dyn_cast<hlfir::ElementalOp>(producer)) {
+    auto shape = elemental.getShape().getDefiningOp<fir::ShapeOp>();
+    if (!shape) {
+      refuse("its shape is not known in time");
+      return std::nullopt;
+    }
+    for (Value extent : llvm::reverse(shape.getExtents()))
+      extents.push_back(addInput(extent, getI64Type()));
+    return extents;
+  }
+  auto source = liftExtents(producer->getOperand(0));
+  if (source && isa<hlfir::TransposeOp>(producer))
+    std::reverse(source->begin(), source->end());
+  return source;
+}
+
+Value KernelBuilder::createPositions(ValueRange extents,
+                                     ArrayRef<int64_t> shape) {
+  return PositionsOp::create(*this, RankedTensorType::get(shape, getI64Type()),
+                             extents);
+}
+
 Value KernelBuilder::createEmptyLike(Value tensor, Type elementType) {
   return tensor::EmptyOp::create(
       *this, tensor::getMixedSizes(*this, getLoc(), tensor), elementType);
 }
 
-Value KernelBuilder::createCopy(Value source, AffineMap sourceMap,
-                                Value destination) {
-  unsigned rank = sourceMap.getNumDims();
+/// One generic from the tensors among `operands` to `inits`.
+static ValueRange createElementwise(
+    ImplicitLocOpBuilder &b, ValueRange operands, ValueRange inits,
+    function_ref<SmallVector<Value>(ImplicitLocOpBuilder &, ValueRange)>
+        combine) {
+  auto isTensor = [](Value value) { return isa<TensorType>(value.getType()); };
+  auto tensors = llvm::filter_to_vector(operands, isTensor);
+  unsigned rank = getRank(inits.front());
+  auto buildBody = [&](OpBuilder &builder, Location loc, ValueRange arguments) {
+    ImplicitLocOpBuilder body(loc, builder);
+    auto next = arguments.begin();
+    auto elements = llvm::map_to_vector(operands, [&](Value operand) {
+      return isTensor(operand) ? *next++ : operand;
+    });
+    linalg::YieldOp::create(body, combine(body, elements));
+  };
   return linalg::GenericOp::create(
-             *this, destination.getType(), source, destination,
-             ArrayRef{sourceMap, getMultiDimIdentityMap(rank)},
-             SmallVector<utils::IteratorType>(rank,
-                                              utils::IteratorType::parallel),
+             b, inits.getTypes(), tensors, inits,
+             SmallVector<AffineMap>(tensors.size() + inits.size(),
+                                    b.getMultiDimIdentityMap(rank)),
+             getParallelLoops(rank), buildBody)
+      .getResults();
+}
+
+Value KernelBuilder::createMap(
+    ValueRange operands, Value like, Type elementType,
+    function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> combine) {
+  return createElementwise(
+             *this, operands, createEmptyLike(like, elementType),
+             [&](ImplicitLocOpBuilder &body, ValueRange elements) {
+               return SmallVector<Value>{combine(body, elements)};
+             })
+      .front();
+}
+
+Value KernelBuilder::liftVariable(Value array) {
+  for (auto [variable, tensor] : llvm::reverse(definitions)) {
+    if (!isSameValue(variable, array))
+      continue;
+    if (isReordering)
+      return refuse("it reads other elements of an array that it defines");
+    recentReads.push_back(array);
+    return tensor;
+  }
+  Value tensor = addInput(array);
+  if (!tensor || !isa<TensorType>(tensor.getType()))
+    return tensor;
+  if (isReordering)
+    kernel.reordered.insert(
+        kernel.inputs[cast<BlockArgument>(tensor).getArgNumber()]);
+  else
+    recentReads.push_back(array);
+  return tensor;
+}
+
+Value KernelBuilder::liftTranspose(Value source) {
+  source = liftReordered(source);
+  if (!source)
+    return nullptr;
+  SmallVector<OpFoldResult> extents =
+      tensor::getMixedSizes(*this, getLoc(), source);
+  std::swap(extents[0], extents[1]);
+  Value init =
+      tensor::EmptyOp::create(*this, extents, getElementTypeOrSelf(source));
+  AffineMap swapped =
+      AffineMap::getPermutationMap(ArrayRef{1U, 0U}, getContext());
+  return linalg::GenericOp::create(
+             *this, init.getType(), source, init,
+             ArrayRef{swapped, getMultiDimIdentityMap(2)}, getParallelLoops(2),
              [](OpBuilder &b, Location loc, ValueRange elements) {
                linalg::YieldOp::create(b, loc, elements.front());
              })
       .getResult(0);
 }
 
+/// Moves the shift up to the arguments, where it costs only an offset. Returns
+/// null, without a refusal, if it cannot.
+Value KernelBuilder::shift(Value tensor, unsigned dimension, Value amount,
+                           Value fill) {
+  if (auto generic = tensor.getDefiningOp<linalg::GenericOp>()) {
+    if (fill)
+      return nullptr;
+    SmallVector<Value> inputs;
+    for (OpOperand *input : generic.getDpsInputOperands()) {
+      auto position = generic.getMatchingIndexingMap(input).getResultPosition(
+          getAffineDimExpr(dimension));
+      if (!inputs.emplace_back(
+              position ? shift(input->get(), *position, amount, fill)
+                       : input->get()))
+        return nullptr;
+    }
+    auto copy = cast<linalg::GenericOp>(clone(*generic));
+    copy.getInputsMutable().assign(inputs);
+    return copy.getResult(0);
+  }
+  Value source = tensor;
+  for (; auto inner = source.getDefiningOp<ShiftOp>();
+       source = inner.getSource())
+    if (inner.getDimension() == dimension)
+      return nullptr;
+  if (!isa<BlockArgument>(source))
+    return nullptr;
+  return ShiftOp::create(*this, tensor.getType(), tensor, amount, dimension,
+                         fill);
+}
+
+Value KernelBuilder::liftShift(Operation *op) {
+  auto endOff = dyn_cast<hlfir::EOShiftOp>(op);
+  Value array = op->getOperand(0), count = op->getOperand(1);
+  Value boundary = endOff ? endOff.getBoundary() : Value();
+  Value dim = endOff ? endOff.getDim() : cast<hlfir::CShiftOp>(op).getDim();
+  int64_t rank = hlfir::Entity(array).getRank();
+  int64_t along = dim ? fir::getIntIfConstant(dim).value_or(0) : 1;
+  if (along < 1 || along > rank)
+    return refuse("the dimension of a shift is not a constant");
+  if (hlfir::Entity(count).isArray() ||
+      (endOff && (!boundary || hlfir::Entity(boundary).isArray() ||
+                  hlfir::Entity(boundary).mayBeOptional())))
+    return refuse("a shift or a boundary is not a plain scalar");
+
+  Value source = liftReordered(array);
+  Value amount =
+      source && addInput(count) ? addInput(count, getI64Type()) : nullptr;
+  Value fill = amount && boundary
+                   ? addInput(boundary, getElementTypeOrSelf(source))
+                   : nullptr;
+  if (!amount || (boundary && !fill))
+    return nullptr;
+  if (Value result = shift(source, rank - along, amount, fill))
+    return result;
+  return shift(addInput(array), rank - along, amount, fill);
+}
+
 Value KernelBuilder::liftArray(Value array) {
   if (Value known = tensors.lookup(array))
     return known;
-  if (Value input = arguments.lookup(array))
-    return input;
+  array = skipExactlyOnce(array);
   Operation *producer = array.getDefiningOp();
-  // Flang reads these in place, where a kernel would need a temporary.
-  if (isa_and_present<hlfir::CShiftOp, hlfir::EOShiftOp, hlfir::ReshapeOp>(
-          producer))
-    return refuse("kernels cannot read through " +
-                  producer->getName().stripDialect());
-  if (!isa_and_present<hlfir::ElementalOp, hlfir::TransposeOp>(producer) ||
+  // Flang reads this in place, where a kernel would need a temporary.
+  if (isa_and_present<hlfir::ReshapeOp>(producer) && !findInput(array))
+    return refuse("kernels cannot read through this reshape");
+  if (!isAbsorbable(producer) || findInput(array) ||
       !convertType(array.getType()))
-    return addInput(array);
+    return liftVariable(array);
 
-  if (kernel.absorbed.size() > 2 * maxOperations)
-    return refuse("it has more than " + Twine(maxOperations) + " operations");
   kernel.absorbed.insert(producer);
+  if (kernel.absorbed.size() > 2 * maxOperations && !countOperation())
+    return nullptr;
   Value result;
-  if (auto elemental = dyn_cast<hlfir::ElementalOp>(producer)) {
-    result = ElementalLifter(*this, elemental).lift();
-  } else if (Value source = liftArray(producer->getOperand(0))) {
-    SmallVector<OpFoldResult> extents =
-        tensor::getMixedSizes(*this, getLoc(), source);
-    std::swap(extents[0], extents[1]);
-    result = createCopy(
-        source, AffineMap::getPermutationMap(ArrayRef{1U, 0U}, getContext()),
-        tensor::EmptyOp::create(*this, extents, getElementTypeOrSelf(source)));
-  }
+  if (isa<hlfir::ElementalOp>(producer))
+    result = liftElemental(*this, producer);
+  else if (isa<hlfir::TransposeOp>(producer))
+    result = liftTranspose(producer->getOperand(0));
+  else
+    result = liftShift(producer);
   return tensors[array] = result;
 }
 
-LiftedKernel KernelBuilder::finishWithCopy(Value tensor, Type hostType) {
-  unsigned rank = cast<ShapedType>(tensor.getType()).getRank();
-  return finish(
-      createCopy(tensor, getMultiDimIdentityMap(rank), addOutput(hostType)));
+Value KernelBuilder::liftReordered(Value array) {
+  llvm::SaveAndRestore reordering(isReordering, true);
+  return liftArray(array);
 }
 
-LiftedKernel KernelBuilder::finish(Value result) {
-  func::ReturnOp::create(*this, result);
+LiftedKernel KernelBuilder::finishWithCopies(ValueRange results,
+                                             ValueRange outputs) {
+  return finish(createElementwise(
+      *this, results, outputs, [](ImplicitLocOpBuilder &, ValueRange elements) {
+        return SmallVector<Value>(elements);
+      }));
+}
+
+LiftedKernel KernelBuilder::finish(ValueRange results) {
+  func::ReturnOp::create(*this, results);
   kernel.function->setType(
-      getFunctionType(getBlock()->getArgumentTypes(), result.getType()));
+      getFunctionType(getBlock()->getArgumentTypes(), results.getTypes()));
   return std::move(kernel);
 }

@@ -1,8 +1,9 @@
 //===- Lifter.cpp - Replacing an array operation with launches ------------===//
 //
 // The kernels are built first, and the host changes only once they all exist.
-// It then checks shapes, finds a destination and launches. A `dim` known only
-// at run time, or a mask that may be absent, gets a kernel for each case.
+// It then checks shapes, finds a destination and launches. A `dim` or a `back`
+// known only at run time, or a mask that may be absent, gets a kernel for each
+// case.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +15,6 @@
 #include "ferry/Dialect/FerryOps.h"
 
 #include "flang/Optimizer/Dialect/Support/FIRContext.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace ferry;
@@ -25,263 +25,183 @@ namespace {
 /// One way to compute an operation.
 struct Case {
   LiftedKernel kernel;
-  /// The value, from 1, that a `dim` given at run time must have.
+  /// The `dim`, from 1, and the `back` that it is for.
   unsigned dim = 0;
-  /// Whether a mask that may be absent must be present.
+  bool back = false;
   bool hasMask = false;
 };
 
 struct Plan {
   SmallVector<Case, 1> cases;
-  /// The `dim` and the mask that choose between the cases, or null.
-  Value variableDim, optionalMask;
+  /// The arguments that choose between the cases, or null.
+  Value variableDim, variableBack, optionalMask;
 };
-
-struct ReductionOperands {
-  Combiner combiner;
-  Value array, dim, mask;
-};
-
-using Extents = SmallVector<Value, 4>;
 
 } // namespace
 
-StringRef ferry::getLiftableName(Operation *op) {
-  if (isa<hlfir::SumOp, hlfir::ProductOp, hlfir::MaxvalOp, hlfir::MinvalOp,
-          hlfir::DotProductOp, hlfir::MatmulOp, hlfir::TransposeOp>(op))
-    return op->getName().stripDialect();
-  return "";
+static std::optional<bool> getConstantLogical(Value value) {
+  while (auto convert = value.getDefiningOp<fir::ConvertOp>())
+    value = convert.getValue();
+  std::optional<int64_t> constant = fir::getIntIfConstant(value);
+  return constant ? std::optional(*constant != 0) : std::nullopt;
 }
 
-static std::optional<ReductionOperands> asReduction(Operation *op) {
-  auto with = [](Combiner combiner) {
-    return [=](auto op) {
-      return ReductionOperands{combiner, op.getArray(), op.getDim(),
-                               op.getMask()};
-    };
-  };
-  return TypeSwitch<Operation *, std::optional<ReductionOperands>>(op)
-      .Case<hlfir::SumOp>(with(Combiner::Sum))
-      .Case<hlfir::ProductOp>(with(Combiner::Product))
-      .Case<hlfir::MaxvalOp>(with(Combiner::Max))
-      .Case<hlfir::MinvalOp>(with(Combiner::Min))
-      .Default(std::nullopt);
-}
-
-/// Adds the cases of a reduction to `plan`, or returns why it cannot.
-static std::string
-planReduction(Operation *op, const ReductionOperands &operands, Plan &plan) {
-  unsigned rank = hlfir::Entity(operands.array).getRank();
-  SmallVector<std::optional<unsigned>> dims;
-  std::optional<int64_t> constant =
-      operands.dim ? fir::getIntIfConstant(operands.dim) : std::nullopt;
-  if (!operands.dim) {
-    dims.emplace_back();
-  } else if (constant && *constant >= 1 && *constant <= rank) {
-    dims.emplace_back(*constant - 1);
-  } else {
-    plan.variableDim = operands.dim;
-    llvm::append_range(dims, llvm::seq(rank));
+/// Adds the cases of a reduction to `plan`, or returns why it cannot. If
+/// `fuses` is false, its operands are computed beforehand.
+static std::string planReduction(const Reduction &reduction,
+                                 SymbolTable &symbols, bool fuses, Plan &plan) {
+  unsigned rank = hlfir::Entity(reduction.array).getRank();
+  SmallVector<unsigned> dims{0};
+  if (reduction.dim) {
+    int64_t constant = fir::getIntIfConstant(reduction.dim).value_or(0);
+    dims = {unsigned(constant)};
+    if (constant < 1 || constant > rank) {
+      plan.variableDim = reduction.dim;
+      dims = llvm::to_vector(llvm::seq_inclusive(1U, rank));
+    }
   }
-  SmallVector<Value, 2> masks{operands.mask};
-  if (operands.mask && hlfir::Entity(operands.mask).mayBeOptional()) {
-    plan.optionalMask = operands.mask;
-    masks.emplace_back();
+  SmallVector<bool> backs{false, true};
+  if (auto constant =
+          reduction.back ? getConstantLogical(reduction.back) : false)
+    backs = {*constant};
+  else if (hlfir::Entity(reduction.back).mayBeOptional())
+    return "its back argument may be absent";
+  else
+    plan.variableBack = reduction.back;
+  SmallVector<Reduction, 2> forms{reduction};
+  if (reduction.mask && hlfir::Entity(reduction.mask).mayBeOptional()) {
+    plan.optionalMask = reduction.mask;
+    forms.emplace_back(reduction).mask = nullptr;
   }
 
-  for (std::optional<unsigned> dim : dims) {
-    for (Value mask : masks) {
-      KernelBuilder b(op->getLoc());
-      std::optional<LiftedKernel> kernel =
-          liftReduction(b, op, {operands.combiner, operands.array, mask, dim});
-      if (!kernel)
-        return b.getRefusal();
-      plan.cases.push_back({std::move(*kernel), dim ? *dim + 1 : 0, !!mask});
+  for (const Reduction &form : forms) {
+    for (unsigned dim : dims) {
+      for (bool back : backs) {
+        KernelBuilder b(reduction.op->getLoc(), symbols);
+        for (Value operand : {form.array, form.mask})
+          if (!fuses && operand)
+            b.addInput(operand);
+        ReductionNest nest(
+            b, dim ? b.getMultiDimIdentityMap(rank).dropResult(rank - dim)
+                   : AffineMap::get(rank, 0, b.getContext()));
+        if (!nest.add(form, back))
+          return b.getRefusal();
+        plan.cases.push_back({nest.finish(), dim, back, !!form.mask});
+      }
     }
   }
   return "";
 }
 
-static std::string makePlan(Operation *op, Plan &plan) {
-  Value result = op->getResult(0);
-  Type element = hlfir::getFortranElementType(result.getType());
-  if (!convertScalarType(element))
+static std::string makePlan(Operation *op, SymbolTable &symbols, Plan &plan) {
+  auto assign = dyn_cast<hlfir::AssignOp>(op);
+  Type type = assign ? assign.getLhs().getType() : op->getResult(0).getType();
+  if (Type element = hlfir::getFortranElementType(type);
+      !convertScalarType(element))
     return "kernels do not take " + describeType(element) + " values";
-  if (std::optional<ReductionOperands> operands = asReduction(op))
-    return planReduction(op, *operands, plan);
-
-  KernelBuilder b(op->getLoc());
-  std::optional<LiftedKernel> kernel;
-  if (isa<hlfir::MatmulOp, hlfir::DotProductOp>(op))
-    kernel = liftContraction(b, op);
-  else if (Value tensor = b.liftArray(result))
-    kernel = b.finishWithCopy(tensor, result.getType());
-  if (kernel)
-    plan.cases.push_back({std::move(*kernel)});
-  return b.getRefusal();
-}
-
-static Extents getExtents(HostBuilder &b, Value array) {
-  if (auto transpose = array.getDefiningOp<hlfir::TransposeOp>())
-    return Extents(llvm::reverse(getExtents(b, transpose.getArray())));
-  Extents extents(hlfir::genExtentsVector(b.loc, b, hlfir::Entity(array)));
-  for (Value &extent : extents)
-    extent = b.createConvert(b.loc, b.getIndexType(), extent);
-  return extents;
-}
-
-static Value getDim(HostBuilder &b, Value dim) {
-  if (std::optional<int64_t> constant = fir::getIntIfConstant(dim))
-    return b.index(*constant);
-  return b.createConvert(
-      b.loc, b.getIndexType(),
-      hlfir::loadTrivialScalar(b.loc, b, hlfir::Entity(dim)));
-}
-
-/// The extents of the result of `op`, after checks that its operands conform.
-static Extents checkShapes(HostBuilder &b, Operation *op) {
-  if (isa<hlfir::MatmulOp, hlfir::DotProductOp>(op)) {
-    Extents extents = getExtents(b, op->getOperand(0));
-    Extents rhs = getExtents(b, op->getOperand(1));
-    b.requireEqual(rhs.size() == 1 ? "the size of the second argument"
-                                   : "extent 1 of the second argument",
-                   rhs.front(), extents.pop_back_val());
-    llvm::append_range(extents, llvm::drop_begin(rhs));
-    return extents;
+  if (std::optional<Reduction> reduction = Reduction::match(op)) {
+    std::string refusal =
+        planReduction(*reduction, symbols, /*fuses=*/true, plan);
+    // Flang's runtime would not have fused these either.
+    if (refusal.empty() || !isa<ReduceOp>(op))
+      return refusal;
+    return planReduction(*reduction, symbols, /*fuses=*/false, plan = Plan());
   }
-  std::optional<ReductionOperands> reduction = asReduction(op);
-  if (!reduction)
-    return getExtents(b, op->getResult(0));
-  if (!reduction->dim)
-    return {};
 
-  Extents source = getExtents(b, reduction->array), extents;
-  Value dim = getDim(b, reduction->dim);
-  Value rank = b.index(int64_t(source.size()));
-  Value isBad = b.compare(CmpIPredicate::uge,
-                          b.make<arith::SubIOp>(dim, b.index(1)), rank);
-  if (!matchPattern(isBad, m_Zero()))
-    b.genIfThen(b.loc, isBad)
-        .genThen(
-            [&] { b.call("ferry_rt_stop_bad_dim", {b.site(), dim, rank}); })
-        .end();
-  for (int64_t i = 1; i < int64_t(source.size()); ++i)
-    extents.push_back(
-        b.make<arith::SelectOp>(b.compare(CmpIPredicate::slt, b.index(i), dim),
-                                source[i - 1], source[i]));
-  return extents;
+  KernelBuilder b(op->getLoc(), symbols);
+  std::optional<LiftedKernel> kernel;
+  if (auto matmul = dyn_cast<hlfir::MatmulOp>(op))
+    kernel = liftMatmul(b, matmul);
+  else if (Value tensor =
+               b.liftArray(assign ? assign.getRhs() : op->getResult(0)))
+    kernel = b.finishWithCopies(tensor, b.addOutput(type));
+  if (!kernel)
+    return b.getRefusal();
+  plan.cases.push_back({std::move(*kernel)});
+  return "";
 }
 
-static void checkMask(HostBuilder &b, const ReductionOperands &reduction) {
-  if (hlfir::Entity(reduction.mask).isScalar())
-    return;
-  Extents expected = getExtents(b, reduction.array);
-  Extents found = getExtents(b, reduction.mask);
-  for (unsigned dim : llvm::seq(found.size()))
-    b.requireEqual("extent " + Twine(dim + 1) + " of the mask", found[dim],
-                   expected[dim]);
-}
-
-/// The condition under which `alternative` applies, or null for always.
 static Value buildCondition(HostBuilder &b, const Plan &plan,
                             const Case &alternative) {
-  if (plan.cases.size() == 1)
-    return nullptr;
   Value condition = b.createBool(b.loc, true);
+  auto require = [&](Value value, Value wanted) {
+    condition = b.make<arith::AndIOp>(
+        condition, b.compare(CmpIPredicate::eq, value, wanted));
+  };
   if (plan.variableDim)
-    condition = b.compare(CmpIPredicate::eq, getDim(b, plan.variableDim),
-                          b.index(alternative.dim));
-  if (!plan.optionalMask)
-    return condition;
-  Value isPresent = b.make<fir::IsPresentOp>(b.getI1Type(), plan.optionalMask);
-  return b.make<arith::AndIOp>(
-      condition, b.compare(CmpIPredicate::eq, isPresent,
-                           b.createBool(b.loc, alternative.hasMask)));
+    require(b.toIndex(plan.variableDim), b.index(alternative.dim));
+  if (plan.variableBack)
+    require(b.createConvert(b.loc, b.getI1Type(),
+                            hlfir::loadTrivialScalar(
+                                b.loc, b, hlfir::Entity(plan.variableBack))),
+            b.createBool(b.loc, alternative.back));
+  if (plan.optionalMask)
+    require(b.make<fir::IsPresentOp>(b.getI1Type(), plan.optionalMask),
+            b.createBool(b.loc, alternative.hasMask));
+  return condition;
 }
 
-/// The packed matrix product takes one type, so convert operands beforehand.
-static void convertMatrixOperands(HostBuilder &b, hlfir::MatmulOp matmul) {
-  Type type = hlfir::getFortranElementType(matmul.getType());
-  if (hlfir::Entity(matmul).getRank() != 2 || !convertScalarType(type) ||
-      isa<fir::LogicalType>(type))
-    return;
-  for (OpOperand &operand : matmul->getOpOperands()) {
-    hlfir::Entity source(operand.get());
-    if (source.getFortranElementType() == type)
-      continue;
-    b.setInsertionPoint(matmul);
-    auto convert = [&](Location loc, fir::FirOpBuilder &body, ValueRange at) {
-      return hlfir::Entity(body.convertWithSemantics(
-          loc, type, hlfir::loadElementAt(loc, body, source, at)));
-    };
-    Value shape = fir::ShapeOp::create(b, b.loc, getExtents(b, source));
-    operand.set(hlfir::genElementalOp(b.loc, b, type, shape, {}, convert,
-                                      /*isUnordered=*/true));
-    // After the result's uses, so that it does not part them from the product.
-    Operation *last = matmul;
-    for (Operation *user : matmul->getUsers())
-      if (Operation *ancestor =
-              matmul->getBlock()->findAncestorOpInBlock(*user))
-        if (last->isBeforeInBlock(ancestor) &&
-            !ancestor->hasTrait<OpTrait::IsTerminator>())
-          last = ancestor;
-    b.setInsertionPointAfter(last);
-    hlfir::DestroyOp::create(b, b.loc, operand.get());
-  }
-}
+Lifter::Lifter(ModuleOp host, SymbolTable &symbols, RewriterBase &rewriter)
+    : host(host), kernels(getKernelModule(host)), rewriter(rewriter),
+      symbols(symbols), kinds(fir::getKindMapping(host)),
+      numKernels(kernels ? kernels.getBody()->getOperations().size() : 0) {}
 
-Lifter::Lifter(ModuleOp host, RewriterBase &rewriter)
-    : host(host), rewriter(rewriter), symbols(host),
-      kinds(fir::getKindMapping(host)) {}
-
-SymbolRefAttr Lifter::addKernel(Operation *function, StringRef name) {
+void Lifter::launch(HostBuilder &b, LiftedKernel &kernel, ValueRange inputs,
+                    ValueRange outputs) {
   if (!kernels) {
     kernels = ModuleOp::create(host.getLoc(), kernelModuleName);
     symbols.insert(kernels);
   }
-  SymbolTable::setSymbolName(function,
-                             (name + "_" + Twine(numKernels++)).str());
+  func::FuncOp function = kernel.function.release();
+  function.setName((b.operation + "_" + Twine(numKernels++)).str());
   kernels.push_back(function);
-  return SymbolRefAttr::get(kernels.getSymNameAttr(),
-                            SymbolRefAttr::get(function));
+  LaunchOp::create(b, b.loc, b.getStringAttr(b.operation),
+                   SymbolRefAttr::get(kernels.getSymNameAttr(),
+                                      SymbolRefAttr::get(function)),
+                   inputs, outputs);
 }
 
-void Lifter::eraseIfUnused(Operation *op) {
-  if (!llvm::all_of(op->getUsers(), llvm::IsaPred<hlfir::DestroyOp>))
-    return;
-  for (Operation *destroy : llvm::to_vector(op->getUsers()))
-    rewriter.eraseOp(destroy);
-  rewriter.eraseOp(op);
+void Lifter::launchCopy(HostBuilder &b, Value from, Value to) {
+  KernelBuilder kernel(b.loc, symbols);
+  Value tensor = kernel.addInput(from);
+  LiftedKernel copy =
+      kernel.finishWithCopies(tensor, kernel.addOutput(to.getType()));
+  launch(b, copy, from, to);
 }
 
-void Lifter::resolveShapeQueries(Operation *transpose) {
-  for (Operation *user : llvm::to_vector(transpose->getUsers())) {
-    if (!isa<hlfir::ShapeOfOp>(user))
-      continue;
-    HostBuilder b(user, "", kinds, symbols);
-    rewriter.replaceOp(
-        user,
-        fir::ShapeOp::create(b, b.loc, getExtents(b, transpose->getResult(0))));
-  }
-}
-
-Lifter::Outcome Lifter::lift(Operation *op, StringRef name) {
-  HostBuilder b(op, name, kinds, symbols);
+Outcome Lifter::lift(Operation *op, StringRef name) {
+  HostBuilder b = getBuilder(op, name);
   if (auto matmul = dyn_cast<hlfir::MatmulOp>(op))
     convertMatrixOperands(b, matmul);
   Plan plan;
-  Outcome outcome{makePlan(op, plan)};
+  Outcome outcome{makePlan(op, symbols, plan)};
   if (!outcome.refusal.empty())
     return outcome;
 
   // An absent mask has no address to test for overlap.
-  hlfir::AssignOp assign =
-      plan.optionalMask ? nullptr : findDirectAssignment(op);
+  std::optional<Reduction> reduction = Reduction::match(op);
+  bool givesSubscripts = reduction && reduction->givesSubscripts();
+  auto assign = dyn_cast<hlfir::AssignOp>(op);
+  if (!assign && !plan.optionalMask && !givesSubscripts)
+    assign = findDirectAssignment(op);
   b.setInsertionPoint(assign ? assign : op);
-  Extents extents = checkShapes(b, op);
 
   // The first case reads everything that any other does.
   const LiftedKernel &first = plan.cases.front().kernel;
+  bool isIntrinsic = !getIntrinsicName(op).empty();
+  SmallVector<Read> reads;
+  for (Value input : first.inputs)
+    if (hlfir::Entity(input).isVariable())
+      reads.push_back(
+          {input, !isIntrinsic && !first.reordered.contains(input)});
+  SmallVector<Read> suspects;
+  if (assign)
+    suspects = findSuspects(b, assign.getLhs(), reads);
+  if (assign && !isIntrinsic && suspects.empty() && first.reordered.empty() &&
+      !assign.isAllocatableAssignment() &&
+      fitsOnStack(assign.getLhs().getType()))
+    return {Outcome::isInline};
+
   IRMapping variables;
   SmallVector<hlfir::AssociateOp> associations;
   for (Value input : first.inputs) {
@@ -292,44 +212,62 @@ Lifter::Outcome Lifter::lift(Operation *op, StringRef name) {
     variables.map(input, associations.back().getBase());
     outcome.materialized.push_back(input.getDefiningOp());
   }
-  auto getVariables = [&](const LiftedKernel &kernel) {
-    return llvm::map_to_vector(kernel.inputs, [&](Value input) {
-      return variables.lookupOrDefault(input);
-    });
-  };
 
   auto launchCases = [&](Value output) {
     for (Case &alternative : plan.cases) {
-      Value condition = buildCondition(b, plan, alternative);
-      auto branch =
-          condition ? fir::IfOp::create(b, b.loc, condition, false) : nullptr;
       OpBuilder::InsertionGuard guard(b);
-      if (branch)
-        b.setInsertionPointToStart(&branch.getThenRegion().front());
-      if (auto reduction = asReduction(op); reduction && alternative.hasMask)
+      if (plan.cases.size() > 1)
+        b.setInsertionPointToStart(
+            &fir::IfOp::create(b, b.loc, buildCondition(b, plan, alternative),
+                               false)
+                 .getThenRegion()
+                 .front());
+      if (alternative.hasMask)
         checkMask(b, *reduction);
-      LaunchOp::create(b, b.loc, b.getStringAttr(name),
-                       addKernel(alternative.kernel.function.release(), name),
-                       getVariables(alternative.kernel), output);
+      auto inputs =
+          llvm::map_to_vector(alternative.kernel.inputs, [&](Value input) {
+            return variables.lookupOrDefault(input);
+          });
+      launch(b, alternative.kernel, inputs, output);
     }
   };
+  auto define = [&](Value variable) {
+    if (!givesSubscripts)
+      return launchCases(variable);
+    storeSubscripts(b, *reduction,
+                    defineInTemporary(b, b.getI64Type(), {}, launchCases),
+                    variable);
+  };
+
+  Value result = op == assign ? assign.getRhs() : op->getResult(0);
+  Extents extents = isIntrinsic ? checkShapes(b, op)
+                                : b.getExtents(hlfir::Entity(result).isScalar()
+                                                   ? assign.getLhs()
+                                                   : result);
   if (assign) {
-    defineInPlace(b, assign, extents, getVariables(first), launchCases);
+    // Flang lets other statements through, and a kernel stays within its output
+    // unless its extents are constants.
+    auto type = dyn_cast<fir::SequenceType>(
+        hlfir::Entity(result).getElementOrSequenceType());
+    if (isIntrinsic || isa<hlfir::TransposeOp>(op) || !suspects.empty() ||
+        (type && !llvm::all_of(type.getShape(), ShapedType::isDynamic)))
+      checkAssignedShape(b, assign, extents);
+    defineInPlace(b, assign, extents, suspects, define,
+                  [&](Value from, Value to) { launchCopy(b, from, to); });
   } else {
-    Value result = op->getResult(0);
     result.replaceAllUsesWith(
-        defineInTemporary(b, result.getType(), extents, launchCases));
+        defineInTemporary(b, result.getType(), extents, define));
   }
   for (hlfir::AssociateOp association : associations)
     hlfir::EndAssociateOp::create(b, b.loc, association);
 
-  if (assign)
-    rewriter.eraseOp(assign);
   auto producers = llvm::filter_to_vector(
       first.absorbed, [&](Operation *absorbed) { return absorbed != op; });
   outcome.numFused = producers.size();
-  eraseIfUnused(op);
-  for (Operation *producer : producers)
-    eraseIfUnused(producer);
+  if (op != assign)
+    producers.insert(producers.begin(), op);
+  if (assign)
+    rewriter.eraseOp(assign);
+  eraseIfUnused(rewriter, producers);
   return outcome;
 }

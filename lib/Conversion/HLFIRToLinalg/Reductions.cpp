@@ -8,31 +8,108 @@
 #include "Reductions.h"
 #include "ScalarOps.h"
 
-#include "flang/Optimizer/Builder/HLFIRTools.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 using namespace ferry;
+using arith::CmpFPredicate;
+using arith::CmpIPredicate;
 
 namespace {
-
-struct Nest {
-  SmallVector<Value> inputs;
-  SmallVector<AffineMap> inputMaps;
-  /// The loops that it leaves out are the reductions.
-  AffineMap outputMap;
-  Combiner combiner;
-  /// Gives the term, as `type`, and its mask or null, from the input elements.
-  function_ref<std::pair<Value, Value>(ImplicitLocOpBuilder &, ValueRange,
-                                       Type type)>
-      buildTerm;
-};
 
 /// What a real extremum has met. The greatest that applies is kept.
 enum Seen : uint8_t { SeenOnlyNaN = 1, SeenNumber = 2 };
 
 } // namespace
+
+ReductionNest::ReductionNest(KernelBuilder &kernel, AffineMap outputMap)
+    : kernel(kernel), outputMap(outputMap),
+      b(kernel.getLoc(), kernel.getContext()) {
+  b.setInsertionPointToStart(body.get());
+}
+
+Value ReductionNest::read(Value tensor, AffineMap map) {
+  if (!tensor || !isa<TensorType>(tensor.getType()))
+    return tensor;
+  inputs.push_back(tensor);
+  maps.push_back(map ? map : b.getMultiDimIdentityMap(outputMap.getNumDims()));
+  return body->insertArgument(inputs.size() - 1, getElementTypeOrSelf(tensor),
+                              b.getLoc());
+}
+
+unsigned ReductionNest::accumulate(Combiner combiner, Value term, Value mask) {
+  Value running = body->addArgument(term.getType(), b.getLoc()), next;
+  if (isFollower(combiner)) {
+    Value leader = body->getArgument(body->getNumArguments() - 2);
+    next = arith::SelectOp::create(b,
+                                   buildIsBetter(b, steps.back().combiner,
+                                                 leader, steps.back().term,
+                                                 combiner == Combiner::Last),
+                                   term, running);
+  } else {
+    next = buildStep(b, combiner, running, term, flags);
+  }
+  nextValues.push_back(mask ? arith::SelectOp::create(b, mask, next, running)
+                            : next);
+  steps.push_back({combiner, term});
+  return steps.size() - 1;
+}
+
+void ReductionNest::addResult(Type hostType, unsigned accumulator,
+                              Finish finish) {
+  outputs.push_back(kernel.addOutput(hostType));
+  Type type = getElementTypeOrSelf(outputs.back());
+  needsEpilogue |= finish || steps[accumulator].term.getType() != type;
+  finishes.emplace_back([=, finish = std::move(finish)](ImplicitLocOpBuilder &b,
+                                                        ValueRange all) {
+    return buildConversion(
+        b, finish ? finish(b, all.drop_front(accumulator)) : all[accumulator],
+        type);
+  });
+}
+
+LiftedKernel ReductionNest::finish() {
+  linalg::YieldOp::create(b, nextValues);
+  SmallVector<Value> inits;
+  for (auto [i, step] : llvm::enumerate(steps)) {
+    Type type = step.term.getType();
+    Value tensor = needsEpilogue ? kernel.createEmptyLike(outputs.front(), type)
+                                 : outputs[i];
+    inits.push_back(
+        linalg::FillOp::create(
+            kernel, buildIdentity(kernel, step.combiner, type), tensor)
+            .result());
+  }
+  maps.append(inits.size(), outputMap);
+  SmallVector<utils::IteratorType> iterators;
+  for (unsigned loop : llvm::seq(outputMap.getNumDims()))
+    iterators.push_back(outputMap.isFunctionOfDim(loop)
+                            ? utils::IteratorType::parallel
+                            : utils::IteratorType::reduction);
+  auto nest = linalg::GenericOp::create(kernel, ValueRange(inits).getTypes(),
+                                        inputs, inits, maps, iterators);
+  nest.getRegion().push_back(body.release());
+  if (!needsEpilogue)
+    return kernel.finish(nest.getResults());
+
+  unsigned rank = outputMap.getNumResults();
+  auto epilogue = linalg::GenericOp::create(
+      kernel, ValueRange(outputs).getTypes(), nest.getResults(), outputs,
+      SmallVector<AffineMap>(inits.size() + outputs.size(),
+                             b.getMultiDimIdentityMap(rank)),
+      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
+      [&](OpBuilder &builder, Location loc, ValueRange elements) {
+        ImplicitLocOpBuilder body(loc, builder);
+        linalg::YieldOp::create(
+            body, llvm::map_to_vector(finishes, [&](const Finish &finish) {
+              return finish(body, elements);
+            }));
+      });
+  return kernel.finish(epilogue.getResults());
+}
 
 static Value buildInteger(ImplicitLocOpBuilder &b, Type type, int64_t value) {
   return arith::ConstantIntOp::create(b, type, value);
@@ -72,104 +149,249 @@ static Value finishExtremum(ImplicitLocOpBuilder &b, Combiner combiner,
   return arith::SelectOp::create(b, isIdentity, fallback, best);
 }
 
-static LiftedKernel buildNest(KernelBuilder &b, Operation *op,
-                              const Nest &nest) {
-  Value output = b.addOutput(op->getResult(0).getType());
-  Type resultType = getElementTypeOrSelf(output);
-  // Eight bits of precision would stop a sum of ones at 256.
-  Type type = resultType.isBF16() ? b.getF32Type() : resultType;
-  bool isRealExtremum =
-      isa<FloatType>(type) &&
-      (nest.combiner == Combiner::Max || nest.combiner == Combiner::Min);
-  bool needsEpilogue = isRealExtremum || type != resultType;
-
-  SmallVector<Value> inits;
-  auto addAccumulator = [&](Combiner combiner, Type element) {
-    Value tensor = needsEpilogue ? b.createEmptyLike(output, element) : output;
-    inits.push_back(
-        linalg::FillOp::create(b, buildIdentity(b, combiner, element), tensor)
-            .result());
-  };
-  addAccumulator(nest.combiner, type);
-  if (isRealExtremum)
-    addAccumulator(Combiner::Max,
-                   b.getIntegerType(type.getIntOrFloatBitWidth()));
-
-  SmallVector<AffineMap> maps = nest.inputMaps;
-  maps.append(inits.size(), nest.outputMap);
-  SmallVector<utils::IteratorType> iterators;
-  for (unsigned loop : llvm::seq(nest.outputMap.getNumDims()))
-    iterators.push_back(nest.outputMap.isFunctionOfDim(loop)
-                            ? utils::IteratorType::parallel
-                            : utils::IteratorType::reduction);
-  auto buildBody = [&](OpBuilder &builder, Location loc, ValueRange elements) {
-    ImplicitLocOpBuilder body(loc, builder);
-    auto [term, mask] = nest.buildTerm(body, elements, type);
-    ValueRange running = elements.take_back(inits.size());
-    SmallVector<Value> next{
-        buildStep(body, nest.combiner, running[0], term, getKernelFlags(op))};
-    if (isRealExtremum)
-      next.push_back(buildStep(body, Combiner::Max, running[1],
-                               buildSeen(body, term, running[1].getType())));
-    if (mask)
-      for (auto [value, previous] : llvm::zip(next, running))
-        value = arith::SelectOp::create(body, mask, value, previous);
-    linalg::YieldOp::create(body, next);
-  };
-  auto reduction =
-      linalg::GenericOp::create(b, ValueRange(inits).getTypes(), nest.inputs,
-                                inits, maps, iterators, buildBody);
-  if (!needsEpilogue)
-    return b.finish(reduction.getResult(0));
-
-  unsigned rank = nest.outputMap.getNumResults();
-  auto epilogue = linalg::GenericOp::create(
-      b, output.getType(), reduction.getResults(), output,
-      SmallVector<AffineMap>(inits.size() + 1, b.getMultiDimIdentityMap(rank)),
-      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
-      [&](OpBuilder &builder, Location loc, ValueRange elements) {
-        ImplicitLocOpBuilder body(loc, builder);
-        Value result = elements[0];
-        if (isRealExtremum)
-          result = finishExtremum(body, nest.combiner, result, elements[1],
-                                  cast<FloatType>(resultType));
-        linalg::YieldOp::create(body,
-                                buildConversion(body, result, resultType));
-      });
-  return b.finish(epilogue.getResult(0));
+static Value buildReal(ImplicitLocOpBuilder &b, double value) {
+  return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
 }
 
-std::optional<LiftedKernel>
-ferry::liftReduction(KernelBuilder &b, Operation *op,
-                     const ArrayReduction &reduction) {
-  Value array = b.liftArray(reduction.array);
-  if (!array)
-    return std::nullopt;
-  unsigned rank = cast<ShapedType>(array.getType()).getRank();
-  AffineMap identity = b.getMultiDimIdentityMap(rank);
+static Value isIdentity(ImplicitLocOpBuilder &b, Value value,
+                        Combiner combiner) {
+  return buildIsEqual(b, value, buildIdentity(b, combiner, value.getType()));
+}
 
-  Nest nest{{array}, {identity}, {}, reduction.combiner, {}};
-  Value mask;
-  if (reduction.mask) {
-    mask = b.liftArray(reduction.mask);
-    if (!mask)
-      return std::nullopt;
-    if (isa<TensorType>(mask.getType())) {
-      nest.inputs.push_back(mask);
-      nest.inputMaps.push_back(identity);
+/// Eight bits of precision would stop a sum of ones at 256.
+static Type getSumType(Type type) {
+  return type.isBF16() ? Float32Type::get(type.getContext()) : type;
+}
+
+void ReductionNest::addExtremum(Combiner combiner, Value x, Value mask,
+                                Type hostType) {
+  x = buildConversion(b, x, getSumType(x.getType()));
+  unsigned best = accumulate(combiner, x, mask);
+  if (!isa<FloatType>(x.getType()))
+    return addResult(hostType, best);
+  Type bits = b.getIntegerType(x.getType().getIntOrFloatBitWidth());
+  accumulate(Combiner::Max, buildSeen(b, x, bits), mask);
+  auto type = cast<FloatType>(hlfir::getFortranElementType(hostType));
+  addResult(hostType, best, [=](ImplicitLocOpBuilder &b, ValueRange values) {
+    return finishExtremum(b, combiner, values[0], values[1], type);
+  });
+}
+
+/// From the least or greatest position, counted from 0, to Fortran's result.
+static Value finishPosition(ImplicitLocOpBuilder &b, Combiner combiner,
+                            Value found, Value position) {
+  Type type = position.getType();
+  return arith::SelectOp::create(
+      b, isIdentity(b, found, combiner), buildInteger(b, type, 0),
+      arith::AddIOp::create(b, position, buildInteger(b, type, 1)));
+}
+
+/// If no element beats the identity, the result is the first, or last, that is
+/// a number; failing that, that is a NaN. One key orders them so.
+void ReductionNest::addExtremeLocation(Combiner combiner, Value x,
+                                       Value position, Value mask, bool back,
+                                       Type hostType) {
+  constexpr int64_t penalty = int64_t{1} << 62;
+  x = buildConversion(b, x, getSumType(x.getType()));
+  unsigned best = accumulate(combiner, x, mask);
+  accumulate(back ? Combiner::Last : Combiner::First, position, mask);
+  Value key = position;
+  if (isa<FloatType>(x.getType())) {
+    Value ranksHigh = arith::CmpFOp::create(
+        b, back ? CmpFPredicate::ORD : CmpFPredicate::UNE, x, x);
+    key = arith::SelectOp::create(
+        b, ranksHigh,
+        arith::OrIOp::create(b, key, buildInteger(b, key.getType(), penalty)),
+        key);
+  }
+  Combiner order = back ? Combiner::Max : Combiner::Min;
+  accumulate(order, key, mask);
+  addResult(
+      hostType, best, [=](ImplicitLocOpBuilder &b, ValueRange values) -> Value {
+        Type type = b.getI64Type();
+        Value fallback = finishPosition(
+            b, order, values[2],
+            arith::AndIOp::create(b, values[2],
+                                  buildInteger(b, type, penalty - 1)));
+        return arith::SelectOp::create(
+            b, isIdentity(b, values[0], combiner), fallback,
+            arith::AddIOp::create(b, values[1], buildInteger(b, type, 1)));
+      });
+}
+
+/// Squares of f32 always fit in f64. Those of f64 go to one of three sums, two
+/// of them scaled so that they cannot overflow or underflow (Blue, 1978).
+void ReductionNest::addNorm(Value x, Type hostType) {
+  auto square = [&](Value value) {
+    return buildMultiply(b, value, value, flags);
+  };
+  if (!x.getType().isF64())
+    return addResult(
+        hostType,
+        accumulate(Combiner::Sum, square(buildConversion(b, x, b.getF64Type())),
+                   {}),
+        [](ImplicitLocOpBuilder &b, ValueRange sums) -> Value {
+          return buildConversion(b, math::SqrtOp::create(b, sums[0]),
+                                 b.getF32Type());
+        });
+
+  static constexpr double large = 0x1p480, small = 0x1p-480, scale = 0x1p600;
+  // On the bits, since ordering a NaN would raise a flag. A NaN counts as
+  // large.
+  Value size =
+      arith::BitcastOp::create(b, b.getI64Type(), math::AbsFOp::create(b, x));
+  auto compare = [&](CmpIPredicate predicate, double bound) -> Value {
+    return arith::CmpIOp::create(
+        b, predicate, size,
+        buildInteger(b, size.getType(), llvm::bit_cast<int64_t>(bound)));
+  };
+  Value isLarge = compare(CmpIPredicate::sgt, large),
+        isNotSmall = compare(CmpIPredicate::sgt, small);
+  auto addScaled = [&](double factor, Value mask) {
+    accumulate(Combiner::Sum,
+               square(buildMultiply(b, x, buildReal(b, factor), {})), mask);
+  };
+  unsigned first = accumulate(Combiner::Sum, square(x),
+                              arith::XOrIOp::create(b, isLarge, isNotSmall));
+  addScaled(1 / scale, isLarge);
+  addScaled(scale, arith::XOrIOp::create(
+                       b, isNotSmall, arith::ConstantIntOp::create(b, 1, 1)));
+  addResult(hostType, first,
+            [](ImplicitLocOpBuilder &b, ValueRange sums) -> Value {
+              auto getNorm = [&](Value sum, double factor) {
+                return buildMultiply(b, math::SqrtOp::create(b, sum),
+                                     buildReal(b, factor), {});
+              };
+              // Beside a large element, the small ones are lost in rounding.
+              Value other = arith::SelectOp::create(
+                  b, isIdentity(b, sums[1], Combiner::Sum),
+                  getNorm(sums[2], 1 / scale), getNorm(sums[1], scale));
+              Value middle = math::SqrtOp::create(b, sums[0]);
+              Value both = complex::CreateOp::create(
+                  b, ComplexType::get(b.getF64Type()), middle, other);
+              return complex::AbsOp::create(b, both);
+            });
+}
+
+void ReductionNest::addProducts(Operation *op, Value x, Value y) {
+  flags = getKernelFlags(op);
+  Type hostType = op->getResult(0).getType();
+  Type element = hlfir::getFortranElementType(hostType);
+  if (isa<fir::LogicalType>(element)) {
+    Value one = buildInteger(b, convertScalarType(element), 1);
+    return addResult(hostType,
+                     accumulate(Combiner::Or, one,
+                                arith::AndIOp::create(b, buildIsTrue(b, x),
+                                                      buildIsTrue(b, y))));
+  }
+  if (isa<hlfir::DotProductOp>(op) && isa<ComplexType>(x.getType()))
+    x = complex::ConjOp::create(b, x);
+  x = buildConversion(b, x, getSumType(element));
+  y = buildConversion(b, y, getSumType(element));
+  addResult(hostType,
+            accumulate(Combiner::Sum, buildMultiply(b, x, y, flags), {}));
+}
+
+void ReductionNest::addLogical(StringRef name, Value x, Type hostType) {
+  Type type = convertScalarType(hlfir::getFortranElementType(hostType));
+  Value isTrue = buildIsTrue(b, x);
+  if (name == "any")
+    return addResult(
+        hostType, accumulate(Combiner::Or, buildInteger(b, type, 1), isTrue));
+  if (name != "all")
+    return addResult(hostType,
+                     accumulate(name == "count" ? Combiner::Sum : Combiner::Xor,
+                                buildConversion(b, isTrue, type), {}));
+  Value isFalse =
+      arith::XOrIOp::create(b, isTrue, arith::ConstantIntOp::create(b, 1, 1));
+  addResult(hostType,
+            accumulate(Combiner::And, buildInteger(b, type, 0), isFalse),
+            [](ImplicitLocOpBuilder &b, ValueRange values) {
+              return buildIsTrue(b, values[0]);
+            });
+}
+
+bool ReductionNest::addLocation(const Reduction &reduction, Value x, Value mask,
+                                bool back) {
+  std::optional<SmallVector<Value>> extents =
+      kernel.liftExtents(reduction.array);
+  if (!extents)
+    return false;
+  SmallVector<unsigned> loops;
+  SmallVector<Value> spanned;
+  for (auto [loop, extent] : llvm::enumerate(*extents)) {
+    if (!outputMap.isFunctionOfDim(loop)) {
+      loops.push_back(loop);
+      spanned.push_back(extent);
     }
   }
-  nest.outputMap = reduction.dim
-                       ? identity.dropResult(rank - 1 - *reduction.dim)
-                       : AffineMap::get(rank, 0, b.getContext());
-  auto buildTerm = [&](ImplicitLocOpBuilder &body, ValueRange elements,
-                       Type type) {
-    Value logical = nest.inputs.size() == 2 ? elements[1] : mask;
-    return std::pair(buildConversion(body, elements[0], type),
-                     logical ? buildIsTrue(body, logical) : Value());
-  };
-  nest.buildTerm = buildTerm;
-  return buildNest(b, op, nest);
+  Value position = read(
+      kernel.createPositions(
+          spanned, SmallVector<int64_t>(loops.size(), ShapedType::kDynamic)),
+      AffineMap::getMultiDimMapWithTargets(extents->size(), loops,
+                                           b.getContext()));
+  Type hostType = reduction.givesSubscripts()
+                      ? b.getI64Type()
+                      : reduction.op->getResult(0).getType();
+  if (reduction.name != "findloc") {
+    addExtremeLocation(reduction.name == "maxloc" ? Combiner::Max
+                                                  : Combiner::Min,
+                       x, position, mask, back, hostType);
+    return true;
+  }
+
+  Value wanted = kernel.addInput(reduction.other);
+  bool isLogical = isa<fir::LogicalType>(
+      hlfir::getFortranElementType(reduction.array.getType()));
+  Value matches =
+      isLogical ? buildIsEqual(b, buildIsTrue(b, x), buildIsTrue(b, wanted))
+                : buildIsEqual(b, x, wanted);
+  if (mask)
+    matches = arith::SelectOp::create(b, mask, matches,
+                                      arith::ConstantIntOp::create(b, 0, 1));
+  Combiner order = back ? Combiner::Max : Combiner::Min;
+  addResult(hostType, accumulate(order, position, matches),
+            [=](ImplicitLocOpBuilder &b, ValueRange values) {
+              return finishPosition(b, order, values[0], values[0]);
+            });
+  return true;
+}
+
+bool ReductionNest::add(const Reduction &reduction, bool back) {
+  StringRef name = reduction.name;
+  Type hostType = reduction.op->getResult(0).getType();
+  flags = name == "norm2" ? arith::FastMathFlags::contract
+                          : getKernelFlags(reduction.op);
+  Value x = read(kernel.liftArray(reduction.array));
+  Value second = name == "dot_product" ? reduction.other : reduction.mask;
+  Value y = x && second ? read(kernel.liftArray(second)) : nullptr;
+  if (!x || (second && !y))
+    return false;
+  Value mask = reduction.mask ? buildIsTrue(b, y) : nullptr;
+  if (reduction.isLocation())
+    return addLocation(reduction, x, mask, back);
+
+  if (name == "dot_product") {
+    addProducts(reduction.op, x, y);
+  } else if (name == "norm2") {
+    addNorm(x, hostType);
+  } else if (name.ends_with("val")) {
+    addExtremum(name == "maxval" ? Combiner::Max : Combiner::Min, x, mask,
+                hostType);
+  } else if (llvm::is_contained({"all", "any", "count", "parity"}, name)) {
+    addLogical(name, x, hostType);
+  } else {
+    Combiner combiner = llvm::StringSwitch<Combiner>(name)
+                            .Case("sum", Combiner::Sum)
+                            .Case("product", Combiner::Product)
+                            .Case("iall", Combiner::And)
+                            .Case("iany", Combiner::Or)
+                            .Case("iparity", Combiner::Xor);
+    addResult(hostType,
+              accumulate(combiner,
+                         buildConversion(b, x, getSumType(x.getType())), mask));
+  }
+  return true;
 }
 
 /// An operand whose elements are each used many times is computed beforehand,
@@ -181,20 +403,15 @@ static Value liftReusedOperand(KernelBuilder &b, Value operand) {
   return b.addInput(source) ? b.liftArray(operand) : nullptr;
 }
 
-std::optional<LiftedKernel> ferry::liftContraction(KernelBuilder &b,
-                                                   Operation *op) {
-  Type resultType = hlfir::getFortranElementType(op->getResult(0).getType());
-  if (isa<fir::LogicalType>(resultType)) {
-    b.refuse("its operands are logical");
-    return std::nullopt;
-  }
-  bool hasRows = hlfir::Entity(op->getOperand(0)).getRank() == 2;
-  bool hasColumns = hlfir::Entity(op->getOperand(1)).getRank() == 2;
+std::optional<LiftedKernel> ferry::liftMatmul(KernelBuilder &b,
+                                              hlfir::MatmulOp op) {
+  bool hasRows = hlfir::Entity(op.getLhs()).getRank() == 2;
+  bool hasColumns = hlfir::Entity(op.getRhs()).getRank() == 2;
   auto lift = [&](Value operand, bool isReused) {
     return isReused ? liftReusedOperand(b, operand) : b.liftArray(operand);
   };
-  Value lhs = lift(op->getOperand(0), hasColumns);
-  Value rhs = lhs ? lift(op->getOperand(1), hasRows) : nullptr;
+  Value lhs = lift(op.getLhs(), hasColumns);
+  Value rhs = lhs ? lift(op.getRhs(), hasRows) : nullptr;
   if (!rhs)
     return std::nullopt;
 
@@ -209,19 +426,8 @@ std::optional<LiftedKernel> ferry::liftContraction(KernelBuilder &b,
     llvm::erase(present, AffineExpr());
     return AffineMap::get(loops, 0, present, b.getContext());
   };
-  auto buildTerm = [&](ImplicitLocOpBuilder &body, ValueRange elements,
-                       Type type) {
-    Value x = elements[0];
-    if (isa<hlfir::DotProductOp>(op) && isa<ComplexType>(x.getType()))
-      x = complex::ConjOp::create(body, x);
-    x = buildConversion(body, x, type);
-    Value y = buildConversion(body, elements[1], type);
-    return std::pair(buildMultiply(body, x, y, getKernelFlags(op)), Value());
-  };
-  return buildNest(b, op,
-                   {{lhs, rhs},
-                    {getMap(k, m), getMap(n, k)},
-                    getMap(n, m),
-                    Combiner::Sum,
-                    buildTerm});
+  ReductionNest nest(b, getMap(n, m));
+  Value x = nest.read(lhs, getMap(k, m));
+  nest.addProducts(op, x, nest.read(rhs, getMap(n, k)));
+  return nest.finish();
 }

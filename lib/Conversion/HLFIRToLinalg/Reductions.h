@@ -3,29 +3,62 @@
 #ifndef FERRY_CONVERSION_HLFIRTOLINALG_REDUCTIONS_H
 #define FERRY_CONVERSION_HLFIRTOLINALG_REDUCTIONS_H
 
+#include "Intrinsics.h"
 #include "KernelBuilder.h"
 
 #include "ferry/Analysis/Combiner.h"
 
 namespace ferry {
 
-/// `sum`, `product`, `maxval` or `minval` of host values.
-struct ArrayReduction {
-  Combiner combiner;
-  mlir::Value array;
-  /// An array, a scalar or null.
-  mlir::Value mask;
-  /// Counted from 0 in Fortran's order; none to reduce everything.
-  std::optional<unsigned> dim;
+/// One loop nest that computes one or more reductions.
+class ReductionNest {
+public:
+  /// The loops that `outputMap` leaves out are the ones to reduce.
+  ReductionNest(KernelBuilder &kernel, mlir::AffineMap outputMap);
+
+  /// Adds an output for `reduction`, whose `dim` and `back` it ignores. Returns
+  /// false if the kernel refuses.
+  bool add(const Reduction &reduction, bool back = false);
+
+  /// An element of `tensor`. A scalar or null stays as it is.
+  mlir::Value read(mlir::Value tensor, mlir::AffineMap map = {});
+  /// Adds an output for `op`, a matmul or dot_product, with these elements.
+  void addProducts(mlir::Operation *op, mlir::Value x, mlir::Value y);
+
+  LiftedKernel finish();
+
+private:
+  /// Makes a result from the accumulators, starting with the result's first.
+  using Finish = std::function<mlir::Value(mlir::ImplicitLocOpBuilder &,
+                                           mlir::ValueRange)>;
+
+  /// Returns the number of the new accumulator. `mask` may be null.
+  unsigned accumulate(Combiner combiner, mlir::Value term, mlir::Value mask);
+  void addResult(mlir::Type hostType, unsigned accumulator, Finish finish = {});
+
+  void addExtremum(Combiner combiner, mlir::Value x, mlir::Value mask,
+                   mlir::Type hostType);
+  bool addLocation(const Reduction &reduction, mlir::Value x, mlir::Value mask,
+                   bool back);
+  void addExtremeLocation(Combiner combiner, mlir::Value x,
+                          mlir::Value position, mlir::Value mask, bool back,
+                          mlir::Type hostType);
+  void addLogical(llvm::StringRef name, mlir::Value x, mlir::Type hostType);
+  void addNorm(mlir::Value x, mlir::Type hostType);
+
+  KernelBuilder &kernel;
+  mlir::AffineMap outputMap;
+  std::unique_ptr<mlir::Block> body = std::make_unique<mlir::Block>();
+  mlir::ImplicitLocOpBuilder b;
+  mlir::arith::FastMathFlags flags = {};
+  llvm::SmallVector<mlir::Value> inputs, outputs, nextValues;
+  llvm::SmallVector<mlir::AffineMap> maps;
+  llvm::SmallVector<Step> steps;
+  llvm::SmallVector<Finish> finishes;
+  bool needsEpilogue = false;
 };
 
-/// The kernel for `op`, which computes `reduction`.
-std::optional<LiftedKernel> liftReduction(KernelBuilder &b, mlir::Operation *op,
-                                          const ArrayReduction &reduction);
-
-/// The kernel for an hlfir.matmul or hlfir.dot_product.
-std::optional<LiftedKernel> liftContraction(KernelBuilder &b,
-                                            mlir::Operation *op);
+std::optional<LiftedKernel> liftMatmul(KernelBuilder &b, hlfir::MatmulOp op);
 
 } // namespace ferry
 

@@ -92,6 +92,29 @@ Value ferry::buildIsTrue(ImplicitLocOpBuilder &b, Value logical) {
                                        buildZero(b, logical.getType()));
 }
 
+Value ferry::buildIsEqual(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
+  if (isa<ComplexType>(lhs.getType()) || isa<ComplexType>(rhs.getType())) {
+    auto part = [&](Value x, bool imaginary) {
+      if (isa<ComplexType>(x.getType()))
+        return getPart(b, x, imaginary);
+      return imaginary ? buildZero(b, x.getType()) : x;
+    };
+    Value re = buildIsEqual(b, part(lhs, false), part(rhs, false));
+    return arith::AndIOp::create(
+        b, re, buildIsEqual(b, part(lhs, true), part(rhs, true)));
+  }
+  auto rate = [](Type type) {
+    return std::pair(isa<FloatType>(type), type.getIntOrFloatBitWidth());
+  };
+  Type type =
+      rate(lhs.getType()) < rate(rhs.getType()) ? rhs.getType() : lhs.getType();
+  lhs = buildConversion(b, lhs, type);
+  rhs = buildConversion(b, rhs, type);
+  if (isa<FloatType>(type))
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, lhs, rhs);
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, lhs, rhs);
+}
+
 Value ferry::buildMultiply(ImplicitLocOpBuilder &b, Value lhs, Value rhs,
                            FastMathFlags flags) {
   if (isa<ComplexType>(lhs.getType()))
@@ -123,10 +146,31 @@ static StringRef getCallee(fir::CallOp call) {
                           : "";
 }
 
-static bool isComplexAbs(fir::CallOp call) {
-  return (getCallee(call) == "cabsf" || getCallee(call) == "cabs") &&
-         call.getNumOperands() == 1 && call.getNumResults() == 1 &&
-         isa<ComplexType>(call.getOperand(0).getType());
+/// The function, without its types, if `call` is one that kernels know.
+static StringRef getKnownFunction(fir::CallOp call) {
+  StringRef name = getCallee(call);
+  if (name.consume_front("llvm."))
+    name = name.split('.').first;
+  else if (!call.getProcedureAttrs() && (name == "cabsf" || name == "hypotf"))
+    name = name.drop_back();
+  else if (call.getProcedureAttrs() || (name != "cabs" && name != "hypot"))
+    return "";
+  return llvm::is_contained({"cabs", "hypot", "trunc", "round", "lround"}, name)
+             ? name
+             : "";
+}
+
+static Value convertCall(ImplicitLocOpBuilder &b, StringRef name,
+                         ValueRange operands, Type type) {
+  if (name == "cabs")
+    return complex::AbsOp::create(b, operands[0]);
+  if (name == "hypot")
+    return complex::AbsOp::create(
+        b, complex::CreateOp::create(b, ComplexType::get(type), operands[0],
+                                     operands[1]));
+  if (name == "trunc")
+    return math::TruncOp::create(b, operands[0]);
+  return buildConversion(b, math::RoundOp::create(b, operands[0]), type);
 }
 
 /// The exponent of `x**n`, if it is a constant that multiplications can do.
@@ -140,7 +184,8 @@ static std::optional<int64_t> getSmallExponent(Operation *power) {
 }
 
 std::optional<std::string> ferry::whyNotScalarOp(Operation *op) {
-  if (auto call = dyn_cast<fir::CallOp>(op); call && !isComplexAbs(call)) {
+  if (auto call = dyn_cast<fir::CallOp>(op);
+      call && getKnownFunction(call).empty()) {
     std::string name =
         fir::NameUniquer::deconstruct(getCallee(call)).second.name;
     return name.empty() ? "it calls a procedure for each element"
@@ -198,6 +243,9 @@ Value ferry::convertScalarOp(ImplicitLocOpBuilder &b, Operation *op,
         return buildConversion(
             b, isLogical ? buildIsTrue(b, operands[0]) : operands[0], type);
       })
+      .Case([&](arith::IndexCastOp) {
+        return buildConversion(b, operands[0], type);
+      })
       .Case([&](hlfir::NoReassocOp) {
         forbidContraction(operands[0]);
         return operands[0];
@@ -216,17 +264,15 @@ Value ferry::convertScalarOp(ImplicitLocOpBuilder &b, Operation *op,
         return buildMultiply(b, operands[0], operands[1], flags);
       })
       .Case([&](fir::NegcOp) { return complex::NegOp::create(b, operands[0]); })
-      .Case([&](fir::CallOp) { return complex::AbsOp::create(b, operands[0]); })
+      .Case([&](fir::CallOp call) {
+        return convertCall(b, getKnownFunction(call), operands, type);
+      })
       .Case([&](fir::CmpcOp compare) -> Value {
-        auto comparePart = [&](bool imaginary) {
-          return arith::CmpFOp::create(b, compare.getPredicate(),
-                                       getPart(b, operands[0], imaginary),
-                                       getPart(b, operands[1], imaginary));
-        };
-        Value re = comparePart(false), im = comparePart(true);
+        Value isEqual = buildIsEqual(b, operands[0], operands[1]);
         if (compare.getPredicate() == arith::CmpFPredicate::OEQ)
-          return arith::AndIOp::create(b, re, im);
-        return arith::OrIOp::create(b, re, im);
+          return isEqual;
+        return arith::XOrIOp::create(b, isEqual,
+                                     arith::ConstantIntOp::create(b, 1, 1));
       })
       .Case([&](fir::UndefOp) {
         return buildConversion(b, buildZero(b, b.getF32Type()), type);
@@ -251,6 +297,12 @@ Value ferry::convertScalarOp(ImplicitLocOpBuilder &b, Operation *op,
         Operation *copy = b.clone(*op);
         copy->setOperands(operands);
         copy->getResult(0).setType(type);
+        // Lanes that a mask excludes may overflow.
+        if (auto wraps =
+                dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(copy))
+          copy->setAttr(
+              wraps.getIntegerOverflowAttrName(),
+              arith::IntegerOverflowFlagsAttr::get(b.getContext(), {}));
         setFlags(copy, flags);
         return copy->getResult(0);
       });

@@ -21,6 +21,10 @@ mlir::Value buildConversion(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
 
 mlir::Value buildIsTrue(mlir::ImplicitLocOpBuilder &b, mlir::Value logical);
 
+/// Fortran's `==`, on numbers of any two types.
+mlir::Value buildIsEqual(mlir::ImplicitLocOpBuilder &b, mlir::Value lhs,
+                         mlir::Value rhs);
+
 mlir::Value buildMultiply(mlir::ImplicitLocOpBuilder &b, mlir::Value lhs,
                           mlir::Value rhs, mlir::arith::FastMathFlags flags);
 

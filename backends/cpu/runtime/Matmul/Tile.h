@@ -10,6 +10,7 @@
 
 #include "Formats.h"
 
+#include <algorithm>
 #include <array>
 
 namespace ferry::rt::cpu {
@@ -38,8 +39,8 @@ void multiplyTile(const Tile &tile) {
   using Lanes = typename Format::Lanes;
   using Sums = typename Format::Sums;
   auto offset = [](int vector, int64_t last) {
-    return vector > 0 && vector == Vectors - 1 ? last
-                                               : vector * int{sizeof(Lanes)};
+    return vector == std::max(Vectors - 1, 1) ? last
+                                              : vector * int64_t{sizeof(Lanes)};
   };
 
 #pragma unroll

@@ -14,7 +14,7 @@
 
 namespace ferry::rt::cpu {
 // Each instruction set gets its own copy of everything built on this type.
-namespace {
+namespace { // NOLINT(misc-anonymous-namespace-in-header)
 
 struct Native {
 #if defined(__AVX512BW__)

@@ -1,0 +1,59 @@
+//===- Accumulators.h - The running values of a reduction -------*- C++ -*-===//
+
+#ifndef FERRY_CPU_ACCUMULATORS_H
+#define FERRY_CPU_ACCUMULATORS_H
+
+#include "Box.h"
+
+namespace ferry::cpu {
+
+/// Some of a kernel's accumulators. A `State` holds one or more copies of them.
+class Accumulators {
+public:
+  /// Unless `withFallbacks`, leaves out those that a second pass can supply.
+  Accumulators(Emitter &b, const Schedule &schedule, bool withFallbacks = true);
+
+  enum class Order : uint8_t {
+    /// The terms come next in array element order.
+    Serial,
+    /// Likewise within each lane, but the caller deals with a zero product.
+    Lanes,
+    /// The terms are other running values, from any part of the array.
+    Any,
+  };
+
+  size_t size() const { return members.size(); }
+  State getIdentities(unsigned lanes, unsigned copies = 1) const;
+  /// With `inAnyOrder`, the lanes may be permuted.
+  State getTerms(const Box &box, const Point &point, unsigned lanes,
+                 bool inAnyOrder = false) const;
+  /// The lanes at `point` that the first accumulator's mask admits.
+  mlir::Value getMask(const Box &box, const Point &point, unsigned lanes) const;
+  /// Replaces with identities the terms in the lanes that `keep` lacks.
+  State keepLanes(State terms, mlir::Value keep) const;
+  void step(State &state, unsigned copy, const State &terms, Order order) const;
+
+  /// Folds all copies, and then their lanes, in halves.
+  State combine(State state) const;
+  /// Whether `result`, which combines `lanes`, is right up to rounding.
+  mlir::Value isTrusted(const State &lanes, const State &result) const;
+  /// Whether later terms can change nothing. Only ask if `canSettle`.
+  mlir::Value isSettled(const State &state) const;
+  bool canSettle() const;
+  /// One scalar copy of all the kernel's accumulators, from one of these.
+  State complete(const State &state) const;
+
+private:
+  const Accumulator &get(size_t i) const {
+    return kernel.accumulators[members[i]];
+  }
+
+  Emitter &b;
+  const ArrayKernel &kernel;
+  unsigned laneBytes;
+  llvm::SmallVector<unsigned> members;
+};
+
+} // namespace ferry::cpu
+
+#endif // FERRY_CPU_ACCUMULATORS_H

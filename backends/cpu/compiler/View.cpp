@@ -1,0 +1,101 @@
+//===- View.cpp - One operand as the loops see it -------------------------===//
+
+#include "View.h"
+#include "BodyEmitter.h"
+#include "Schedule.h"
+
+using namespace mlir;
+using namespace ferry::cpu;
+
+Value ferry::cpu::emitLaneNumbers(Emitter &b, Type type, unsigned lanes) {
+  auto numbers = llvm::map_to_vector(llvm::seq(lanes), [&](unsigned lane) {
+    return Attribute(b.getIntegerAttr(type, lane));
+  });
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(VectorType::get(lanes, type), numbers));
+}
+
+Value View::getAddress(Emitter &b, const Point &point) const {
+  Value address = data;
+  for (auto [index, stride] : llvm::zip(point, strides))
+    if (stride)
+      address = data.getType().isInteger()
+                    ? Value(Index(b, address) + index * stride)
+                    : b.offset(address, index * stride);
+  return address;
+}
+
+static Lanes gatherLanes(Emitter &b, unsigned lanes,
+                         function_ref<Lanes(unsigned)> loadLane) {
+  auto elements = llvm::map_to_vector(llvm::seq(lanes), loadLane);
+  Lanes result;
+  for (unsigned part : llvm::seq(elements.front().size()))
+    result.push_back(
+        b.gather(lanes, [&](unsigned lane) { return elements[lane][part]; }));
+  return result;
+}
+
+Lanes View::loadUnshifted(Emitter &b, const Point &point, unsigned loop,
+                          unsigned lanes) const {
+  Value first = getAddress(b, point);
+  Index stride = strides[loop];
+  if (data.getType().isInteger()) {
+    if (lanes == 1 || !stride)
+      return {b.splat(first, lanes)};
+    Value steps = b.createOrFold<arith::MulIOp>(
+        emitLaneNumbers(b, element, lanes), b.splat(Value(stride), lanes));
+    return {arith::AddIOp::create(b, b.splat(first, lanes), steps)};
+  }
+
+  auto loadRun = [&](Value address, unsigned count) {
+    return fromMemory(b, b.load(getMemoryType(b, element, count), address),
+                      element);
+  };
+  if (lanes == 1 || (stride && stride.getConstant() == getBytes(element)))
+    return loadRun(first, lanes);
+  if (!stride)
+    return llvm::map_to_vector<2>(
+        loadRun(first, 1), [&](Value part) { return b.splat(part, lanes); });
+  return gatherLanes(b, lanes, [&](unsigned lane) {
+    return loadRun(b.offset(first, stride * lane), 1);
+  });
+}
+
+Lanes View::load(Emitter &b, Point point, unsigned loop, unsigned lanes) const {
+  auto mayWrapWithin = [&](const Wrap &wrap) {
+    return wrap.loop == loop && !wrap.witness;
+  };
+  if (lanes > 1 && llvm::any_of(wraps, mayWrapWithin))
+    return gatherLanes(b, lanes, [&](unsigned lane) {
+      Point at = point;
+      at[loop] = at[loop] + lane;
+      return load(b, at, loop, 1);
+    });
+
+  SmallVector<Value> isBefore;
+  for (const Wrap &wrap : wraps) {
+    Index &index = point[wrap.loop];
+    isBefore.push_back((wrap.witness ? wrap.witness : index).isBelow(wrap.at));
+    index = index + b.choose(isBefore.back(), wrap.before, wrap.after);
+  }
+  Lanes value = loadUnshifted(b, point, loop, lanes);
+  for (auto [wrap, before] : llvm::zip(wraps, isBefore))
+    for (auto [part, fill] : llvm::zip(value, wrap.fill))
+      part = arith::SelectOp::create(
+          b, arith::XOrIOp::create(b, before, wrap.fillsAfter),
+          b.splat(fill, lanes), part);
+  return value;
+}
+
+void View::store(Emitter &b, const Point &point, unsigned loop,
+                 const Lanes &value) const {
+  Value first = getAddress(b, point);
+  unsigned lanes = countLanes(value.front());
+  if (lanes == 1 || strides[loop].getConstant() == getBytes(element))
+    return b.store(toMemory(b, value, element), first);
+  for (unsigned lane : llvm::seq(lanes)) {
+    Lanes one = llvm::map_to_vector<2>(
+        value, [&](Value part) { return b.getLane(part, lane); });
+    b.store(toMemory(b, one, element), b.offset(first, strides[loop] * lane));
+  }
+}

@@ -1,0 +1,51 @@
+//===- View.h - One operand as the loops see it -----------------*- C++ -*-===//
+
+#ifndef FERRY_CPU_VIEW_H
+#define FERRY_CPU_VIEW_H
+
+#include "Emitter.h"
+
+namespace ferry::cpu {
+
+/// An index for each loop of the schedule.
+using Point = llvm::SmallVector<Index, 4>;
+
+/// A shift along one loop, which makes two stretches of it.
+struct Wrap {
+  unsigned loop;
+  /// The index at which the second stretch begins.
+  Index at;
+  /// What is added to the index in each stretch.
+  Index before, after;
+  /// Empty for a circular shift; otherwise it replaces one of the stretches.
+  Lanes fill;
+  mlir::Value fillsAfter;
+  /// If not null, an index in the same stretch as all that are read.
+  Index witness = {};
+};
+
+struct View {
+  mlir::Type element;
+  /// A pointer; or, for positions, which are their own addresses, an i64.
+  mlir::Value data;
+  /// In bytes, for each loop; null where the view does not vary.
+  llvm::SmallVector<Index, 4> strides;
+  llvm::SmallVector<Wrap, 0> wraps = {};
+
+  /// The `lanes` elements from `point` on along `loop`.
+  Lanes load(Emitter &b, Point point, unsigned loop, unsigned lanes) const;
+  void store(Emitter &b, const Point &point, unsigned loop,
+             const Lanes &value) const;
+  mlir::Value getAddress(Emitter &b, const Point &point) const;
+
+private:
+  Lanes loadUnshifted(Emitter &b, const Point &point, unsigned loop,
+                      unsigned lanes) const;
+};
+
+/// 0, 1, 2 and so on in the lanes of a vector of `type`.
+mlir::Value emitLaneNumbers(Emitter &b, mlir::Type type, unsigned lanes);
+
+} // namespace ferry::cpu
+
+#endif // FERRY_CPU_VIEW_H

@@ -1,0 +1,32 @@
+//===- HostValues.h - Reasoning about the host's values ---------*- C++ -*-===//
+
+#ifndef FERRY_ANALYSIS_HOSTVALUES_H
+#define FERRY_ANALYSIS_HOSTVALUES_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace ferry {
+
+/// Whether `op` changes no memory that existed before it.
+bool onlyReads(mlir::Operation &op);
+
+/// Whether two values of neighbouring statements are computed alike from the
+/// same variables. Lowering repeats a designator for each mention.
+bool isSameValue(mlir::Value a, mlir::Value b);
+
+/// Whether Flang's analyses prove that two variables share no memory.
+bool areDisjoint(mlir::Value a, mlir::Value b);
+
+/// Whether `value` can be computed before `point`, although the variables in
+/// `written` change between there and its place.
+bool canHoist(mlir::Value value, mlir::Operation *point,
+              mlir::ValueRange written);
+
+/// `value`, or a copy of it at the builder, which is before `point`.
+mlir::Value hoist(mlir::OpBuilder &b, mlir::Value value, mlir::Operation *point,
+                  mlir::IRMapping &copies);
+
+} // namespace ferry
+
+#endif // FERRY_ANALYSIS_HOSTVALUES_H

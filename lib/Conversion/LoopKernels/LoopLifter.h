@@ -1,0 +1,54 @@
+//===- LoopLifter.h - Parallel loops as loop kernels ------------*- C++ -*-===//
+
+#ifndef FERRY_CONVERSION_LOOPKERNELS_LOOPLIFTER_H
+#define FERRY_CONVERSION_LOOPKERNELS_LOOPLIFTER_H
+
+#include "../HostSupport.h"
+
+#include "ferry/Analysis/Dependence.h"
+
+namespace ferry {
+
+struct LoopOutcome {
+  /// Empty if the loop was lifted.
+  std::string refusal;
+  /// What was inferred about its variables, for a remark.
+  std::string details = {};
+};
+
+/// Each function here either lifts, or leaves the program to Flang.
+class LoopLifter {
+public:
+  /// `rewriter` is told of every operation that is erased.
+  LoopLifter(mlir::ModuleOp host, mlir::SymbolTable &symbols,
+             mlir::RewriterBase &rewriter);
+
+  /// Lifts a fir.do_concurrent or an hlfir.forall.
+  LoopOutcome lift(mlir::Operation *loop, llvm::StringRef name);
+  /// Lifts the assignment of an hlfir.elemental with any Fortran in its body.
+  bool liftAssignment(hlfir::AssignOp assign);
+
+private:
+  struct Nest;
+  LoopOutcome finish(HostBuilder &b, Nest &nest, mlir::Operation *original);
+
+  mlir::SymbolTable &symbols;
+  mlir::RewriterBase &rewriter;
+  fir::KindMapping kinds;
+};
+
+/// Why `loops` cannot move to a function of their own, or "".
+llvm::StringRef whyNotOutline(llvm::ArrayRef<fir::DoLoopOp> loops);
+
+/// A guess at one core's time for the nest, as an `index`.
+mlir::Value estimateNanoseconds(HostBuilder &b,
+                                llvm::ArrayRef<fir::DoLoopOp> loops,
+                                const Dependences &dependences);
+
+/// Copies `loops` into a loop kernel, and launches that at the builder.
+void outlineNest(HostBuilder &b, llvm::ArrayRef<fir::DoLoopOp> loops,
+                 const Dependences &dependences, mlir::Value nanoseconds);
+
+} // namespace ferry
+
+#endif // FERRY_CONVERSION_LOOPKERNELS_LOOPLIFTER_H

@@ -1,0 +1,77 @@
+"""Compares Ferry with flang -O0 on seeded random array programs.
+
+The programs inherit the environment, so FERRY_DEVICE and FERRY_CPU aim them.
+"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from programs import SUPPORT, make_source
+
+# Programs compiled together, which spares the compilers' start-up.
+BATCH = 20
+
+
+def build_and_run(command: list[str], source: Path) -> tuple[bool, str]:
+    """Whether it worked, and what it printed."""
+    program = source.with_suffix("")
+    for step in ([*command, "-w", source.name, "support.o", "-o", program.name], [str(program)]):
+        result = subprocess.run(step, cwd=source.parent, capture_output=True, text=True)
+        if result.returncode:
+            return False, f"{step[0]} failed with {result.returncode}: {result.stderr[:1500]}"
+    program.unlink()
+    return True, result.stdout
+
+
+def compare(seeds: range, flags: list[str], directory: Path) -> tuple[list[str], int]:
+    """A message for each program that differs, and how many Flang itself fails."""
+    source = directory / f"seeds-{seeds.start}-{seeds.stop}.f90"
+    source.write_text(make_source(seeds))
+    has_reference, expected = build_and_run(["flang", "-O0"], source)
+    if has_reference and (found := build_and_run(["ferry", *flags], source)[1]) == expected:
+        return [], 0
+    if len(seeds) > 1:
+        middle = len(seeds) // 2
+        first, second = (compare(h, flags, directory) for h in (seeds[:middle], seeds[middle:]))
+        return first[0] + second[0], first[1] + second[1]
+    if not has_reference:
+        print(f"Seed {seeds.start} is skipped: {expected[:300]}", flush=True)
+        return [], 1
+    return [f"Seed {seeds.start} differs. Flang:\n{expected}Ferry:\n{found}"], 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100, help="how many programs")
+    parser.add_argument("--flags", type=shlex.split, default="-O2", help="Ferry's flags")
+    parser.add_argument("--print", action="store_true", help="print the programs and stop")
+    arguments = parser.parse_args()
+    seeds = range(arguments.first, arguments.first + arguments.count)
+    if arguments.print:
+        print(SUPPORT.read_text() + make_source(seeds))
+        return
+
+    differences = skipped = 0
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        subprocess.run(["flang", "-O2", "-c", SUPPORT.resolve()], cwd=directory, check=True)
+        batches = [seeds[i : i + BATCH] for i in range(0, len(seeds), BATCH)]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            for messages, skips in pool.map(lambda b: compare(b, arguments.flags, directory), batches):
+                for message in messages:
+                    print(message, flush=True)
+                differences += len(messages)
+                skipped += skips
+    print(f"{len(seeds) - differences - skipped} agree, {differences} differ, {skipped} skipped")
+    sys.exit(differences > 0 or skipped == len(seeds))
+
+
+if __name__ == "__main__":
+    main()

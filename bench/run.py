@@ -8,7 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median_low
 
 import compilers
 import intrinsics
@@ -34,16 +34,24 @@ def time_row(
     """Each compiler's best round. They take turns, so all see the same noise."""
     argument = " ".join(map(str, [variant, *row.sizes, 1, 1]))
     times = dict.fromkeys(entrants, math.inf)
-    checksums = {}
     for _ in range(rounds):
+        checksums, scale = {}, 0.0
         for compiler in entrants:
             command = [str(compiler.executable(directory)), argument]
-            output = subprocess.check_output(command, env=ENVIRONMENT)
-            seconds, checksums[compiler.name], scale = map(float, output.split())
-            times[compiler] = min(times[compiler], seconds)
+            run = subprocess.run(command, env=ENVIRONMENT, capture_output=True)
+            if run.returncode == 0:
+                seconds, checksums[compiler], scale = map(float, run.stdout.split())
+                times[compiler] = min(times[compiler], seconds)
+        reference = median_low(c for who, c in checksums.items() if who.path != FERRY.path)
         tolerance = 1e-4 * scale if row.kernel.is_inexact else 0
-        if not max(checksums.values()) - min(checksums.values()) <= tolerance:
-            sys.exit(f"Results differ on {row.name}: {checksums}")
+        for compiler in entrants:
+            if abs(checksums.get(compiler, math.inf) - reference) <= tolerance:
+                continue
+            if compiler.path == FERRY.path:
+                sys.exit(f"{compiler.name} is wrong on {row.name}")
+            print(f"{compiler.name} is wrong or fails on {row.name}; left out", file=sys.stderr)
+            times[compiler] = math.inf
+        entrants = [compiler for compiler in entrants if times[compiler] < math.inf]
     return times
 
 
@@ -86,7 +94,7 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
         if row.kernel.streams and math.prod(row.sizes) > 10**7:
             size = row.kernel.streams * math.prod(row.sizes) * int(row.type[1:]) // 8
             streamed[row.kernel.name] = 1e-9 * size / times[FERRY]
-        shown = [f"{ratio:.2f}" for ratio in ratios[row]]
+        shown = [f"{ratio:.2f}" if ratio < math.inf else "fails" for ratio in ratios[row]]
         print_cells(
             [
                 f"`{row.name}`",
@@ -97,9 +105,9 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
             ]
         )
 
-    columns = list(zip(*ratios.values(), strict=True))
-    print_cells(["Geometric mean", "", "", "", *(f"{geometric_mean(c):.2f}" for c in columns)])
-    print_cells(["Worst row", "", "", "", *(f"{min(c):.2f}" for c in columns)])
+    columns = [[r for r in c if r < math.inf] for c in zip(*ratios.values(), strict=True)]
+    print_cells(["Geometric mean", "", "", "", *(f"{geometric_mean(c or [1]):.2f}" for c in columns)])
+    print_cells(["Worst row", "", "", "", *(f"{min(c, default=1):.2f}" for c in columns)])
     if streamed:
         bandwidth = compilers.measure_bandwidth()
         shares = ", ".join(f"`{name}` {rate / bandwidth:.0%}" for name, rate in streamed.items())

@@ -24,6 +24,7 @@ ferry_add_library(FerryConversion
   Conversion/HLFIRToLinalg/SharedPasses.cpp
   Conversion/HostSupport.cpp
   Conversion/LaunchToCall.cpp
+  Conversion/LoopKernels/ArrayStatements.cpp
   Conversion/LoopKernels/LoopLifter.cpp
   Conversion/LoopKernels/Outliner.cpp
   Conversion/RaiseIntrinsics.cpp

@@ -36,11 +36,3 @@ void ferry_rt_stop_bad_dim(const char *site, int64_t dim, int64_t rank) {
   stop(site, "dim is %" PRId64 " but must be between 1 and %" PRId64, dim,
        rank);
 }
-
-void *ferry_rt_allocate(const char *site, int64_t bytes) {
-  // An empty array that is allocated needs an address too.
-  void *memory = std::malloc(bytes > 0 ? bytes : 1);
-  if (!memory)
-    stop(site, "cannot allocate %" PRId64 " bytes", bytes);
-  return memory;
-}

@@ -30,7 +30,7 @@ struct Account {
 
 /// Forgives a rare interruption on a machine that is otherwise ours.
 static constexpr int64_t mostCredit = 8'000'000;
-static thread_local Account account{mostCredit / 4};
+static thread_local Account account{mostCredit / 2};
 
 void ferry::rt::reportGain(int64_t nanoseconds) {
   constexpr int64_t mostPenalty = 256, longestPause = 2 * nanosecondsPerSecond;
@@ -39,9 +39,9 @@ void ferry::rt::reportGain(int64_t nanoseconds) {
     account.penalty = 1;
   if (account.credit >= 0)
     return;
-  account.penalty = std::min(account.penalty * 8, mostPenalty);
   account.pauseEnd =
       now() + std::min(-account.credit * account.penalty, longestPause);
+  account.penalty = std::min(account.penalty * 16, mostPenalty);
   account.credit = 0;
 }
 

@@ -16,6 +16,7 @@
 #include <cfenv>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
@@ -37,6 +38,7 @@ struct Region {
   const void *context;
   femode_t modes;
   int callerFlags;
+  int callerCpu;
   std::atomic<int> raisedFlags;
   int team;
   /// What the caller's own part took.
@@ -132,9 +134,23 @@ bool ferry::rt::flipDirection() {
   return backwards = !backwards;
 }
 
+/// Linux often wakes a worker on its caller's core although another is idle,
+/// and takes tens of milliseconds to move it.
+static void leaveCpu(int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (CPU_COUNT(&others) > 0 && !sched_setaffinity(0, sizeof(others), &others))
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 /// Workers belong to the program's pool, so they are left as they were found.
 /// The exception is the inexact flag, which is slow to clear and always set.
 static void runAsWorker(Region &region, int thread, int team) {
+  if (sched_getcpu() == region.callerCpu)
+    leaveCpu(region.callerCpu);
   femode_t ownModes;
   fegetmode(&ownModes);
   int ownFlags = std::fetestexcept(FE_ALL_EXCEPT);
@@ -166,7 +182,8 @@ static void runRegion(int32_t *, const int32_t *thread, Region *region) {
 
 int ferry::rt::runOnThreads(int threads, void (*body)(const void *, int, int),
                             const void *context) {
-  Region region{body, context, {}, std::fetestexcept(FE_ALL_EXCEPT), 0, 1, 0};
+  Region region{body,           context, {}, std::fetestexcept(FE_ALL_EXCEPT),
+                sched_getcpu(), 0,       1,  0};
   int64_t start = now();
   fegetmode(&region.modes);
   openMP.pushNumThreads(&location, openMP.globalThreadNum(&location), threads);

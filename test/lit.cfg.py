@@ -29,6 +29,7 @@ config.substitutions += [
     ("%fresh", "rm -rf %t.dir && mkdir -p %t.dir && cd %t.dir"),
     ("%unpack", "rm -rf %t.dir && split-file %s %t.dir && cd %t.dir"),
     ("%each-cpu", f"bash {tests}/Execution/Inputs/each-cpu.sh"),
+    ("%difftest", f"{config.ferry_source_dir}/tools/difftest/difftest.py"),
     ("%inputs", f"{tests}/Execution/Inputs"),
 ]
 

@@ -155,6 +155,7 @@ FailureOr<ArrayKernel> ArrayKernel::match(FunctionOpInterface function) {
 
   ArrayKernel kernel;
   kernel.function = function;
+  kernel.isOutOfPlace = function->hasAttr(outOfPlaceAttrName);
   kernel.body = nest.getBody();
   kernel.staticExtents.assign(nest.getNumLoops(), ShapedType::kDynamic);
   for (utils::IteratorType iterator : nest.getIteratorTypesArray())

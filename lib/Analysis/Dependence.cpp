@@ -111,7 +111,6 @@ private:
   bool areInDifferentVariables(const MemoryAccess &write,
                                const MemoryAccess &other);
   void chooseOrder();
-  void findInvariantBounds();
 
   ArrayRef<fir::DoLoopOp> loops;
   Operation *nest, *original;
@@ -320,27 +319,6 @@ void Analysis::chooseOrder() {
   }
 }
 
-void Analysis::findInvariantBounds() {
-  std::function<bool(Value)> isSafe = [&](Value value) {
-    Operation *op = value.getDefiningOp();
-    if (!op || !nest->isAncestor(op))
-      return true;
-    if (auto load = dyn_cast<fir::LoadOp>(op))
-      return load.getMemref().getDefiningOp<hlfir::DeclareOp>() &&
-             !hlfir::Entity(load.getMemref()).mayBeOptional();
-    return isa<arith::ConstantOp, arith::AddIOp, arith::SubIOp, arith::MulIOp,
-               fir::ConvertOp>(op) &&
-           llvm::all_of(op->getOperands(), isSafe);
-  };
-  nest->walk([&](Operation *op) {
-    if (isa<fir::DoLoopOp, fir::DoConcurrentLoopOp, fir::ShapeOp>(op))
-      for (Value operand : op->getOperands())
-        if (operand.getType().isIndex() && subscripts.isInvariant(operand) &&
-            isSafe(operand))
-          result.invariantBounds.insert(operand);
-  });
-}
-
 Dependences Analysis::run(ArrayRef<PrivateScalar> declared) {
   if (!accesses.obstacle.empty())
     return {accesses.obstacle};
@@ -400,7 +378,11 @@ Dependences Analysis::run(ArrayRef<PrivateScalar> declared) {
     }
   }
   chooseOrder();
-  findInvariantBounds();
+  nest->walk([&](Operation *op) {
+    for (Value value : op->getResults())
+      if (subscripts.isInvariant(value))
+        result.invariants.insert(value);
+  });
   return std::move(result);
 }
 

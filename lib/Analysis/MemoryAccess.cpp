@@ -189,6 +189,8 @@ void Collector::visit(Operation *op) {
       add(op, copy.getTempBox(), true);
     return add(op, op->getOperand(0), false);
   }
+  if (isa<fir::FreeMemOp>(op))
+    return add(op, op->getOperand(0), true);
   if (auto copy = dyn_cast<hlfir::CopyOutOp>(op))
     return copy.getVar() ? add(op, copy.getVar(), true) : void();
   if (isa<hlfir::DeclareOp, hlfir::DestroyOp, hlfir::EndAssociateOp,

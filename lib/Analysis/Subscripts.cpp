@@ -40,6 +40,13 @@ static const MemoryAccess *findRead(ArrayRef<MemoryAccess> accesses,
 }
 
 bool Subscripts::isInvariant(Value value) const {
+  if (auto known = invariance.find(value); known != invariance.end())
+    return known->second;
+  bool result = computeInvariance(value);
+  return invariance[value] = result;
+}
+
+bool Subscripts::computeInvariance(Value value) const {
   if (!isInside(value))
     return true;
   Operation *op = value.getDefiningOp();
@@ -54,7 +61,7 @@ bool Subscripts::isInvariant(Value value) const {
                   !isa<fir::BaseBoxType>(value.getType()));
         }))
       return false;
-  } else if (!isMemoryEffectFree(op)) {
+  } else if (!isMemoryEffectFree(op) || isa<hlfir::ApplyOp>(op)) {
     return false;
   }
   return llvm::all_of(op->getOperands(),

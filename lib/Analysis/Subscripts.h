@@ -44,11 +44,13 @@ private:
   llvm::SmallVector<LinearForm, 1> getBounds(mlir::Value value, bool upper);
   mlir::Value findStoredValue(fir::LoadOp load) const;
   bool areEqualInvariants(mlir::Value a, mlir::Value b) const;
+  bool computeInvariance(mlir::Value value) const;
   bool isInside(mlir::Value value) const;
 
   llvm::ArrayRef<fir::DoLoopOp> loops;
   const NestAccesses &accesses;
   llvm::SmallVector<mlir::Value> invariants;
+  mutable llvm::DenseMap<mlir::Value, bool> invariance;
   std::map<mlir::Operation *, llvm::SmallVector<SubscriptRange>> ranges;
 };
 

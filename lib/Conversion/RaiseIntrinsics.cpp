@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "HLFIRToLinalg/Destination.h"
 #include "HLFIRToLinalg/ScalarOps.h"
 #include "HostSupport.h"
 
@@ -229,6 +230,28 @@ static void raiseReduction(HostBuilder &b, fir::CallOp call,
   eraseCall(call);
 }
 
+/// An allocatable that needs new memory anyway takes over the result's.
+static void offerResult(HostBuilder &b, const AllocatedResult &result) {
+  hlfir::AssignOp assign = findDirectAssignment(result.read);
+  if (!assign || !assign.isAllocatableAssignment())
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(assign);
+  Value old = fir::LoadOp::create(b, b.loc, assign.getLhs());
+  Value box = fir::LoadOp(result.box);
+  Value takesOver =
+      buildNeedsAllocation(b, old, b.getLayout(hlfir::Entity(box)).extents);
+  b.genIfThen(b.loc, takesOver)
+      .genThen([&] {
+        fir::FreeMemOp::create(b, b.loc,
+                               b.getLayout(hlfir::Entity(old)).address);
+        b.createStoreWithConvert(b.loc, box, assign.getLhs());
+      })
+      .end();
+  runOnlyIf(b.make<arith::XOrIOp>(takesOver, b.createBool(b.loc, true)), assign,
+            result.read);
+}
+
 /// The runtime reads the mask twice, so an expression is stored as bytes.
 static void raisePacking(HostBuilder &b, fir::CallOp call) {
   Value mask = getOperand(call.getArgs()[2]);
@@ -257,6 +280,8 @@ static void raisePacking(HostBuilder &b, fir::CallOp call) {
     hlfir::EndAssociateOp::create(b, b.loc, bytes);
     hlfir::DestroyOp::create(b, b.loc, bytes.getSource());
   }
+  if (std::optional<AllocatedResult> result = AllocatedResult::match(call))
+    offerResult(b, *result);
   eraseCall(call);
 }
 

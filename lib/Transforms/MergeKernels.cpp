@@ -32,9 +32,11 @@ struct MergeKernels : ferry::impl::MergeKernelsBase<MergeKernels> {
          llvm::make_early_inc_range(kernels.getOps<func::FuncOp>())) {
       auto &candidates = distinct[kernel.getFunctionType()];
       const auto *same = llvm::find_if(candidates, [&](func::FuncOp other) {
-        return OperationEquivalence::isRegionEquivalentTo(
-            &kernel.getBody(), &other.getBody(),
-            OperationEquivalence::IgnoreLocations);
+        return kernel->getDiscardableAttrDictionary() ==
+                   other->getDiscardableAttrDictionary() &&
+               OperationEquivalence::isRegionEquivalentTo(
+                   &kernel.getBody(), &other.getBody(),
+                   OperationEquivalence::IgnoreLocations);
       });
       if (same == candidates.end()) {
         candidates.push_back(kernel);

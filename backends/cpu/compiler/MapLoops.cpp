@@ -1,8 +1,8 @@
 //===- MapLoops.cpp - Loops for kernels that do not reduce ----------------===//
 //
 // Vectors at the ends of a row overlap their neighbours rather than leave a
-// scalar remainder. An output may also be an input, so those vectors are
-// computed before the rest of the row and stored after it.
+// scalar remainder. An output may also be an input, so each vector is stored
+// only once the next has been computed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -58,59 +58,70 @@ static Value isStreaming(const Box &box) {
       .equals(box.b.index(FerryCpuStream));
 }
 
-/// Whole vectors from `begin` until the next would pass `end`.
-static void emitVectors(const Box &box, const Point &point, Index begin,
-                        Index end, Width width) {
-  Emitter &b = box.b;
-  int64_t lanes = width.lanes, step = lanes * width.unroll;
-  if (width.unroll > 1) {
-    Index unrolledEnd = begin + (end - begin) / step * step;
-    b.loop(begin, unrolledEnd, b.index(step), [&](Index i) {
-      for (int64_t offset = 0; offset < step; offset += lanes)
-        emitElements(box, moveTo(point, i + offset), lanes);
-    });
-    begin = unrolledEnd;
-  }
-  b.loop(begin, end - (lanes - 1), b.index(lanes),
-         [&](Index i) { emitElements(box, moveTo(point, i), lanes); });
+static void emitScalars(const Box &box, const Point &point, Index begin,
+                        Index end) {
+  box.b.loop(begin, end, box.b.index(1),
+             [&](Index i) { emitElements(box, moveTo(point, i), 1); });
 }
 
-/// A stretch of at least one vector. A task aligns its stores in between the
-/// ends, which lets a large output bypass the caches.
+/// A stretch of at least one vector. A task aligns its stores after the first,
+/// which also lets a large output bypass the caches.
 static void emitStretch(const Box &box, const Point &point, Index begin,
                         Index end, Width width) {
   Emitter &b = box.b;
-  Point first = moveTo(point, begin), last = moveTo(point, end - width.lanes);
-  State tail = compute(box, last, width.lanes);
-  if (!box.flags || box.schedule.isHeavy()) {
-    emitVectors(box, point, begin, end - 1, width);
-    return store(box, last, tail);
-  }
-
-  State head = compute(box, first, width.lanes);
-  const View &output = box.outputs.front();
-  int64_t bytes = getBytes(output.element), vectorBytes = bytes * width.lanes;
-  Index misalignment =
-      getMisalignment(b, output.getAddress(b, first), vectorBytes);
-  Index aligned = begin + width.lanes - misalignment / bytes;
-  auto emitCached = [&] { emitVectors(box, point, aligned, end, width); };
-  auto emitStreamed = [&] {
-    b.loop(aligned, end - (width.lanes - 1), b.index(width.lanes),
-           [&](Index i) {
-             Point at = moveTo(point, i);
-             b.stream(toMemory(b, compute(box, at, width.lanes).front(),
-                               output.element),
-                      output.getAddress(b, at));
-           });
+  int64_t lanes = width.lanes, step = lanes * width.unroll;
+  // The results that wait to be stored, and then their index.
+  auto computeAt = [&](Index i) {
+    State waiting = compute(box, moveTo(point, i), lanes);
+    waiting.push_back({i});
+    return waiting;
   };
-  if (box.outputs.size() > 1 || vectorBytes < 16)
-    emitCached();
-  else
-    b.branch(b.both(isStreaming(box),
-                    (misalignment / bytes * bytes).equals(misalignment)),
-             emitStreamed, emitCached);
-  store(box, first, head);
-  store(box, last, tail);
+  auto advance = [&](Index i, const State &waiting) {
+    State next = i ? computeAt(i) : State();
+    store(box, moveTo(point, {b, waiting.back()[0]}), waiting);
+    return next;
+  };
+  auto getEnd = [&](Index from, int64_t size) {
+    return from + (end - from) / size * size;
+  };
+
+  State waiting = computeAt(begin);
+  Index next = begin + lanes;
+  if (box.flags && !box.schedule.isHeavy()) {
+    const View &output = box.outputs.front();
+    int64_t bytes = getBytes(output.element), vectorBytes = bytes * lanes;
+    Index misalignment = getMisalignment(
+        b, output.getAddress(b, moveTo(point, begin)), vectorBytes);
+    // In a short stretch, the last vector would overlap two others.
+    Value aligns = b.both((begin + 3 * lanes).isBelow(end),
+                          (misalignment / bytes * bytes).equals(misalignment));
+    next = b.choose(aligns, next - misalignment / bytes, next);
+    if (box.outputs.size() == 1 && vectorBytes >= 16) {
+      Index streamedEnd =
+          b.choose(b.both(aligns, isStreaming(box)), getEnd(next, lanes), next);
+      b.loop(next, streamedEnd, b.index(lanes), [&](Index i) {
+        Point at = moveTo(point, i);
+        b.stream(toMemory(b, compute(box, at, lanes).front(), output.element),
+                 output.getAddress(b, at));
+      });
+      next = streamedEnd;
+    }
+  }
+  if (width.unroll > 1) {
+    Index unrolledEnd = getEnd(next, step);
+    waiting = b.loop(next, unrolledEnd, b.index(step), waiting,
+                     [&](Index i, State waiting) {
+                       for (int64_t offset = 0; offset < step; offset += lanes)
+                         waiting = advance(i + offset, waiting);
+                       return waiting;
+                     });
+    next = unrolledEnd;
+  }
+  waiting = b.loop(next, end, b.index(lanes), waiting,
+                   [&](Index i, const State &waiting) {
+                     return advance(i.min(end - lanes), waiting);
+                   });
+  advance({}, waiting);
 }
 
 static void emitRows(const Box &box, Width width) {
@@ -126,7 +137,7 @@ static void emitRows(const Box &box, Width width) {
                 emitStretch(stretch.assumeContiguous(), point, begin, end,
                             width);
               },
-              [&] { emitVectors(stretch, point, begin, end, {}); });
+              [&] { emitScalars(stretch, point, begin, end); });
           return State();
         });
       });
@@ -220,13 +231,6 @@ static void emitTiles(const Box &box, Point point, Index rows, Index length,
   });
 }
 
-static bool mayRunInPlace(const Schedule &schedule) {
-  const ArrayKernel &kernel = schedule.kernel;
-  return llvm::any_of(kernel.inputs, [&](const Access &input) {
-    return input.loops == kernel.outputs.front().loops;
-  });
-}
-
 /// Tiles where they fit, and scalar code for what is left of each row.
 static void emitTransposing(const Box &box, Width width) {
   Emitter &b = box.b;
@@ -242,7 +246,7 @@ static void emitTransposing(const Box &box, Width width) {
   Value hasTiles =
       b.both(box.isContiguous(), b.both(box.reaches(rowLoop, group),
                                         box.reaches(rowLoop + 1, lanes)));
-  bool mayOverlap = !mayRunInPlace(box.schedule);
+  bool mayOverlap = box.schedule.kernel.isOutOfPlace;
   Index tiledRows =
       b.choose(hasTiles, mayOverlap ? rows : rows / group * group, zero);
   Index tiledLength =
@@ -253,9 +257,9 @@ static void emitTransposing(const Box &box, Width width) {
     b.loop(b.choose(tiledLength.equals(length), tiledRows, zero), rows,
            b.index(1), [&](Index row) {
              point[rowLoop] = row;
-             emitVectors(box, point,
+             emitScalars(box, point,
                          b.choose(row.isBelow(tiledRows), tiledLength, zero),
-                         length, {});
+                         length);
            });
   });
 }

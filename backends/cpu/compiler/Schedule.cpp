@@ -161,7 +161,9 @@ unsigned Schedule::getUnroll() const {
   if (operations > 40)
     return 1;
   if (kernel.accumulators.empty())
-    return operations <= 4 && kernel.outputs.size() == 1 ? 2 : 1;
+    return operations <= 2 && kernel.outputs.size() == 1 ? 4
+           : operations <= 12                            ? 2
+                                                         : 1;
   // The accumulators must fit in about half of the registers.
   unsigned registers = 0;
   for (const Accumulator &accumulator : kernel.accumulators)

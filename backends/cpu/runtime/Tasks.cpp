@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Memory.h"
 #include "Processor.h"
 #include "Profile.h"
-#include "Scratch.h"
 #include "Threads.h"
 #include "ferry_rt.h"
 #include "ferry_rt_cpu.h"

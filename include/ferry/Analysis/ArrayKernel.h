@@ -80,6 +80,8 @@ struct ArrayKernel {
   mlir::Block *body = nullptr;
   /// Empty if the nest does not reduce.
   llvm::SmallVector<Accumulator, 2> accumulators;
+  /// Whether no launch passes an output as an input too.
+  bool isOutOfPlace = false;
   /// For the body and the epilogue.
   Guards guards;
 };

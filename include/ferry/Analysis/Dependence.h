@@ -35,9 +35,8 @@ struct Dependences {
   llvm::SmallVector<fir::AllocaOp> temporaries = {};
   /// All this holds only if these pairs of arrays do not overlap.
   llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> mustBeApart = {};
-  /// Values inside the nest that are the same throughout, and safe to compute
-  /// before it.
-  llvm::DenseSet<mlir::Value> invariantBounds = {};
+  /// The values inside the nest that are the same throughout.
+  llvm::DenseSet<mlir::Value> invariants = {};
 };
 
 /// Analyses perfectly nested loops, outermost first, whose bounds are computed

@@ -22,6 +22,9 @@ constexpr llvm::StringLiteral kernelModuleName = "kernels";
 /// -fno-automatic, so that even pure ones cannot run on several threads.
 constexpr llvm::StringLiteral staticLocalsAttrName = "ferry.static_locals";
 
+/// Marks a kernel that never gets an output as an input too.
+constexpr llvm::StringLiteral outOfPlaceAttrName = "ferry.out_of_place";
+
 /// The kernels of `host`, or null if it has none.
 mlir::ModuleOp getKernelModule(mlir::ModuleOp host);
 

@@ -141,6 +141,8 @@ bool ferry::mayOverlap(Value variable, const Read &read) {
 
 Value ferry::buildOverlapTest(HostBuilder &b, Value variable,
                               const Read &read) {
+  if (variable == read.variable)
+    return b.createBool(b.loc, !read.isInOrder);
   auto [begin, end] = getByteRange(b, variable);
   auto [otherBegin, otherEnd] = getByteRange(b, read.variable);
   Value rangesMeet =
@@ -259,7 +261,7 @@ SmallVector<Read> ferry::findSuspects(HostBuilder &b, Value lhs,
 }
 
 void ferry::checkAssignedShape(HostBuilder &b, hlfir::AssignOp assign,
-                               ValueRange extents) {
+                               ValueRange extents, bool isExact) {
   if (assign.isAllocatableAssignment())
     return;
   Extents found = b.getExtents(assign.getLhs());
@@ -268,7 +270,11 @@ void ferry::checkAssignedShape(HostBuilder &b, hlfir::AssignOp assign,
       b.make<arith::OrIOp>(b.product(extents), b.product(found)), b.index(0));
   for (auto [dim, extent] : llvm::enumerate(extents))
     b.requireEqual("extent " + Twine(dim + 1) + " of the assigned variable",
-                   found[dim], extent, areEmpty);
+                   found[dim], extent,
+                   isExact ? areEmpty
+                           : b.make<arith::OrIOp>(
+                                 areEmpty, b.compare(CmpIPredicate::sgt,
+                                                     found[dim], extent)));
 }
 
 void ferry::defineInPlace(HostBuilder &b, hlfir::AssignOp assign,
@@ -276,14 +282,15 @@ void ferry::defineInPlace(HostBuilder &b, hlfir::AssignOp assign,
                           DefineResult define, CopyArray copy) {
   if (assign.isAllocatableAssignment())
     return defineAllocatable(b, assign, extents, suspects, define, copy);
-  Type type = assign.getRhs().getType();
+  Value lhs = assign.getLhs();
+  bool isLhsSmall = fitsOnStack(lhs.getType());
+  Type type = isLhsSmall ? lhs.getType() : assign.getRhs().getType();
   if (suspects.empty() || !fitsOnStack(type))
-    return defineWithoutOverlap(b, assign.getLhs(), extents, suspects, define,
-                                copy);
+    return defineWithoutOverlap(b, lhs, extents, suspects, define, copy);
   // Cheaper than the test.
   hlfir::Entity temporary =
-      declare(b, b.createTemporary(b.loc, getArrayType(type)), extents);
+      declare(b, b.createTemporary(b.loc, getArrayType(type)),
+              isLhsSmall ? b.getExtents(lhs) : Extents(extents));
   define(temporary);
-  hlfir::genNoAliasArrayAssignment(b.loc, b, temporary,
-                                   hlfir::Entity(assign.getLhs()));
+  hlfir::genNoAliasArrayAssignment(b.loc, b, temporary, hlfir::Entity(lhs));
 }

@@ -40,8 +40,9 @@ mlir::Value buildNeedsAllocation(HostBuilder &b, mlir::Value box,
                                  mlir::ValueRange extents);
 
 /// Stops the program unless the left side has, or will get, these extents.
+/// Unless `isExact`, larger ones will do.
 void checkAssignedShape(HostBuilder &b, hlfir::AssignOp assign,
-                        mlir::ValueRange extents);
+                        mlir::ValueRange extents, bool isExact);
 
 /// Does the work of `assign`, whose right side has `extents`.
 void defineInPlace(HostBuilder &b, hlfir::AssignOp assign,

@@ -246,11 +246,18 @@ Value ElementalLifter::lift() {
   return generic.getResult(0);
 }
 
+static bool isConstant(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_present<arith::ConstantOp>(op) ||
+         (isa_and_present<fir::ConvertOp, hlfir::NoReassocOp>(op) &&
+          !whyNotScalarOp(op) && isConstant(op->getOperand(0)));
+}
+
 Value ElementalLifter::translate(Value value) {
   if (Value known = translated.lookup(value))
     return known;
   Value result;
-  if (isOutside(value) && !value.getDefiningOp<arith::ConstantOp>())
+  if (isOutside(value) && !isConstant(value))
     result = kernel.addInput(value);
   else if (Operation *op = value.getDefiningOp())
     result = translateOp(op);
@@ -322,7 +329,7 @@ Value ElementalLifter::readPositions(ArrayRef<unsigned> dims) {
 
 /// Lowering reads the element at a position as `position + (lbound - 1)`. No
 /// subscript that the user wrote looks like that, since those are integers.
-static bool isAtPosition(Value index, Value position) {
+bool ferry::isAtPosition(Value index, Value position) {
   using matchers::m_Any;
   using matchers::m_Val;
   return index == position ||
@@ -336,12 +343,13 @@ Value ElementalLifter::readElement(Value array, ValueRange indices) {
   for (Value index : indices)
     for (BlockArgument position : elemental.getIndices())
       if (isAtPosition(index, position) &&
-          (dims.empty() || dims.back() < position.getArgNumber()))
+          !llvm::is_contained(dims, position.getArgNumber()))
         dims.push_back(position.getArgNumber());
   if (!isOutside(array) || dims.size() != indices.size())
     return kernel.refuse("an array is read through a subscript");
-  Value tensor = dims.size() == rank ? kernel.liftArray(array)
-                                     : kernel.liftReordered(array);
+  Value tensor = dims.size() == rank && llvm::is_sorted(dims)
+                     ? kernel.liftArray(array)
+                     : kernel.liftReordered(array);
   return tensor ? addInput(tensor, dims) : nullptr;
 }
 

@@ -135,7 +135,7 @@ void ModuleLifter::liftLoops() {
     if (outcome.refusal.empty())
       outcome = loops.lift(loop, name);
     if (outcome.refusal.empty())
-      remarkPassed(loc, name + " runs as a loop kernel" + outcome.details);
+      remarkPassed(loc, name + " " + outcome.details);
     else
       remarkMissed(loc, name, outcome.refusal);
   }

@@ -89,6 +89,9 @@ private:
   std::string refusal;
 };
 
+/// Whether `index` names the element at an elemental's `position`.
+bool isAtPosition(mlir::Value index, mlir::Value position);
+
 /// The tensor for an hlfir.elemental.
 mlir::Value liftElemental(KernelBuilder &kernel, mlir::Operation *elemental);
 

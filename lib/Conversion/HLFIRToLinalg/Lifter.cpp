@@ -12,6 +12,7 @@
 #include "Reductions.h"
 #include "ScalarOps.h"
 
+#include "ferry/Analysis/HostValues.h"
 #include "ferry/Dialect/FerryOps.h"
 
 #include "flang/Optimizer/Dialect/Support/FIRContext.h"
@@ -202,6 +203,16 @@ Outcome Lifter::lift(Operation *op, StringRef name) {
       fitsOnStack(assign.getLhs().getType()))
     return {Outcome::isInline};
 
+  auto mayBeOutput = [&](const Read &read) {
+    return read.isInOrder && !areDisjoint(assign.getLhs(), read.variable);
+  };
+  if (!first.reordered.empty() &&
+      (!assign ||
+       (!assign.isAllocatableAssignment() &&
+        llvm::none_of(reads, mayBeOutput)) ||
+       llvm::none_of(reads, [](const Read &read) { return read.isInOrder; })))
+    (*first.function)->setAttr(outOfPlaceAttrName, b.getUnitAttr());
+
   IRMapping variables;
   SmallVector<hlfir::AssociateOp> associations;
   for (Value input : first.inputs) {
@@ -249,9 +260,10 @@ Outcome Lifter::lift(Operation *op, StringRef name) {
     // unless its extents are constants.
     auto type = dyn_cast<fir::SequenceType>(
         hlfir::Entity(result).getElementOrSequenceType());
-    if (isIntrinsic || isa<hlfir::TransposeOp>(op) || !suspects.empty() ||
+    bool isExact = isIntrinsic || isa<hlfir::TransposeOp>(op);
+    if (isExact ||
         (type && !llvm::all_of(type.getShape(), ShapedType::isDynamic)))
-      checkAssignedShape(b, assign, extents);
+      checkAssignedShape(b, assign, extents, isExact);
     defineInPlace(b, assign, extents, suspects, define,
                   [&](Value from, Value to) { launchCopy(b, from, to); });
   } else {

@@ -256,21 +256,33 @@ void ReductionNest::addNorm(Value x, Type hostType) {
   addScaled(1 / scale, isLarge);
   addScaled(scale, arith::XOrIOp::create(
                        b, isNotSmall, arith::ConstantIntOp::create(b, 1, 1)));
-  addResult(hostType, first,
-            [](ImplicitLocOpBuilder &b, ValueRange sums) -> Value {
-              auto getNorm = [&](Value sum, double factor) {
-                return buildMultiply(b, math::SqrtOp::create(b, sum),
-                                     buildReal(b, factor), {});
-              };
-              // Beside a large element, the small ones are lost in rounding.
-              Value other = arith::SelectOp::create(
-                  b, isIdentity(b, sums[1], Combiner::Sum),
-                  getNorm(sums[2], 1 / scale), getNorm(sums[1], scale));
-              Value middle = math::SqrtOp::create(b, sums[0]);
-              Value both = complex::CreateOp::create(
-                  b, ComplexType::get(b.getF64Type()), middle, other);
-              return complex::AbsOp::create(b, both);
-            });
+  addResult(
+      hostType, first, [](ImplicitLocOpBuilder &b, ValueRange sums) -> Value {
+        auto times = [&](Value value, double factor) {
+          return buildMultiply(b, value, buildReal(b, factor), {});
+        };
+        auto isMiddle = [&](CmpFPredicate predicate, double bound) {
+          return arith::CmpFOp::create(b, predicate, sums[0],
+                                       buildReal(b, bound));
+        };
+        auto unscale = [&](Value sum, Value middle, double factor) {
+          return times(
+              math::SqrtOp::create(b, arith::AddFOp::create(b, sum, middle)),
+              factor);
+        };
+        // A sum joins its neighbour only where it can affect the rounding.
+        Value joined = arith::SelectOp::create(
+            b, isMiddle(CmpFPredicate::OGT, 0x1p400),
+            times(times(sums[0], 1 / scale), 1 / scale), buildReal(b, 0));
+        Value withSmall =
+            unscale(sums[2], times(times(sums[0], scale), scale), 1 / scale);
+        Value withoutLarge = arith::SelectOp::create(
+            b, isMiddle(CmpFPredicate::OLT, 0x1p-800), withSmall,
+            math::SqrtOp::create(b, sums[0]));
+        return arith::SelectOp::create(b, isIdentity(b, sums[1], Combiner::Sum),
+                                       withoutLarge,
+                                       unscale(sums[1], joined, scale));
+      });
 }
 
 void ReductionNest::addProducts(Operation *op, Value x, Value y) {

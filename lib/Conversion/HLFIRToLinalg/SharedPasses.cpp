@@ -231,6 +231,11 @@ Outcome Lifter::liftWhere(hlfir::WhereOp where) {
   return outcome;
 }
 
+static bool readsInOrder(Operation &read, hlfir::ElementalOp elemental) {
+  return llvm::equal(read.getOperands().drop_front(), elemental.getIndices(),
+                     isAtPosition);
+}
+
 /// An array variable with the shape of the array expression `value`, or null.
 static Value findShapeSource(Value value) {
   if (hlfir::Entity(value).isVariable())
@@ -241,8 +246,7 @@ static Value findShapeSource(Value value) {
   if (auto elemental = dyn_cast_if_present<hlfir::ElementalOp>(producer))
     for (Operation &op : *elemental.getBody())
       if (isa<hlfir::DesignateOp, hlfir::ApplyOp>(op) &&
-          hlfir::Entity(op.getOperand(0)).getRank() ==
-              hlfir::Entity(value).getRank())
+          readsInOrder(op, elemental))
         if (Value source = findShapeSource(op.getOperand(0)))
           return source;
   return nullptr;

@@ -259,7 +259,13 @@ LoopOutcome LoopLifter::finish(HostBuilder &b, Nest &nest,
              false)
              .getThenRegion()
              .front());
-  outlineNest(b, nest.loops, dependences, nanoseconds);
+  if (!isa<hlfir::AssignOp>(original) &&
+      convertToArrayStatements(b, nest.loops, dependences))
+    outcome.details = "runs as an array statement" + outcome.details;
+  else {
+    outcome.details = "runs as a loop kernel" + outcome.details;
+    outlineNest(b, nest.loops, dependences, nanoseconds);
+  }
   nest.loops.front().erase();
   if (nest.fails) {
     runOnlyIf(nest.fails, original, nest.absorbed);

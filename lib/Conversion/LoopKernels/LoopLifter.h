@@ -12,7 +12,7 @@ namespace ferry {
 struct LoopOutcome {
   /// Empty if the loop was lifted.
   std::string refusal;
-  /// What was inferred about its variables, for a remark.
+  /// What became of it, for a remark.
   std::string details = {};
 };
 
@@ -36,6 +36,14 @@ private:
   mlir::RewriterBase &rewriter;
   fir::KindMapping kinds;
 };
+
+/// Builds an array statement that does what `loops` do, if their body allows.
+bool convertToArrayStatements(HostBuilder &b,
+                              llvm::ArrayRef<fir::DoLoopOp> loops,
+                              const Dependences &dependences);
+
+mlir::Value countTrips(HostBuilder &b, mlir::Value first, mlir::Value last,
+                       mlir::Value step);
 
 /// Why `loops` cannot move to a function of their own, or "".
 llvm::StringRef whyNotOutline(llvm::ArrayRef<fir::DoLoopOp> loops);

@@ -49,7 +49,7 @@ StringRef ferry::whyNotOutline(ArrayRef<fir::DoLoopOp> loops) {
              : "it uses a value that cannot be passed on";
 }
 
-static Value countTrips(HostBuilder &b, Value first, Value last, Value step) {
+Value ferry::countTrips(HostBuilder &b, Value first, Value last, Value step) {
   auto fold = [&](Value bound) { return b.toIndex(bound); };
   Value span = b.make<arith::AddIOp>(
       b.make<arith::SubIOp>(fold(last), fold(first)), fold(step));
@@ -57,12 +57,31 @@ static Value countTrips(HostBuilder &b, Value first, Value last, Value step) {
                                 b.index(0));
 }
 
+/// Whether `value` can be computed even if the nest would never reach it.
+static bool isSafeBefore(Value value, Operation *nest,
+                         const Dependences &dependences) {
+  if (!nest->isAncestor(value.getParentBlock()->getParentOp()))
+    return true;
+  if (!dependences.invariants.contains(value))
+    return false;
+  Operation *op = value.getDefiningOp();
+  if (auto load = dyn_cast<fir::LoadOp>(op))
+    return load.getMemref().getDefiningOp<hlfir::DeclareOp>() &&
+           !nest->isAncestor(load.getMemref().getDefiningOp()) &&
+           !hlfir::Entity(load.getMemref()).mayBeOptional();
+  return isa<arith::ConstantOp, arith::AddIOp, arith::SubIOp, arith::MulIOp,
+             fir::ConvertOp>(op) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return isSafeBefore(operand, nest, dependences);
+         });
+}
+
 /// In picoseconds. A loop whose length is not known beforehand gets a guess.
 static Value estimate(HostBuilder &b, Block &block, Operation *nest,
                       const Dependences &dependences, IRMapping &copies) {
   constexpr int64_t guessedTrips = 32;
   auto get = [&](Value bound) {
-    return dependences.invariantBounds.contains(bound)
+    return isSafeBefore(bound, nest, dependences)
                ? hoist(b, bound, nest, copies)
                : nullptr;
   };

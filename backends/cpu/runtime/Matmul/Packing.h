@@ -4,7 +4,7 @@
 #define FERRY_CPU_RUNTIME_MATMUL_PACKING_H
 
 #include "Formats.h"
-#include "Scratch.h"
+#include "Memory.h"
 #include "ferry_rt_cpu.h"
 
 #include <algorithm>

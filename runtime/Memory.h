@@ -1,7 +1,7 @@
-//===- Scratch.h - Reusable working memory ----------------------*- C++ -*-===//
+//===- Memory.h - Working memory --------------------------------*- C++ -*-===//
 
-#ifndef FERRY_RUNTIME_SCRATCH_H
-#define FERRY_RUNTIME_SCRATCH_H
+#ifndef FERRY_RUNTIME_MEMORY_H
+#define FERRY_RUNTIME_MEMORY_H
 
 #include <cstdint>
 
@@ -23,4 +23,4 @@ char *getScratch(const char *site, int64_t bytes);
 
 } // namespace ferry::rt
 
-#endif // FERRY_RUNTIME_SCRATCH_H
+#endif // FERRY_RUNTIME_MEMORY_H

@@ -1,7 +1,8 @@
-//===- Scratch.cpp - Reusable working memory ------------------------------===//
+//===- Memory.cpp - Arrays and working memory -----------------------------===//
 
-#include "Scratch.h"
+#include "Memory.h"
 #include "Errors.h"
+#include "ferry_rt.h"
 
 #include <cinttypes>
 #include <cstdlib>
@@ -35,5 +36,19 @@ char *ferry::rt::getScratch(const char *site, int64_t bytes) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] { pthread_key_create(&key, std::free); });
   pthread_setspecific(key, memory);
+  return memory;
+}
+
+void *ferry_rt_allocate(const char *site, int64_t bytes) {
+  // An empty array that is allocated needs an address too.
+  void *memory = std::malloc(bytes > 0 ? bytes : 1);
+  if (!memory)
+    stop(site, "cannot allocate %" PRId64 " bytes", bytes);
+  // All of it is about to be written, and small pages would fault by thousands.
+  if (bytes >= 2 * hugePageBytes) {
+    uintptr_t skipped = -reinterpret_cast<uintptr_t>(memory) % hugePageBytes;
+    madvise(static_cast<char *>(memory) + skipped,
+            (bytes - skipped) / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
+  }
   return memory;
 }

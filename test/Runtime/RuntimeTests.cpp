@@ -1,0 +1,81 @@
+//===- RuntimeTests.cpp - The runtime's own logic -------------------------===//
+
+#include "Neighbours.h"
+#include "ferry_rt.h"
+
+#include <cstdio>
+#include <flang/ISO_Fortran_binding.h>
+#include <random>
+#include <set>
+#include <string_view>
+
+namespace {
+
+/// A random section of an 8 x 6 x 4 array of 4-byte elements.
+struct Section {
+  Section(std::minstd_rand &random, char *array) {
+    auto &descriptor = reinterpret_cast<CFI_cdesc_t &>(storage);
+    descriptor.elem_len = 4;
+    descriptor.rank = 3;
+    elements = {0};
+    int64_t stride = 4;
+    CFI_dim_t *dim = descriptor.dim;
+    for (int64_t size : {8, 6, 4}) {
+      auto first = int64_t(random() % size), step = int64_t(random() % 2 + 1);
+      int64_t most = (size - 1 - first) / step + 1;
+      *dim = {1, int64_t(random() % most) + 1, step * stride};
+      if (random() % 4 == 0) {
+        first += (dim->extent - 1) * step;
+        dim->sm = -dim->sm;
+      }
+      array += first * stride;
+      std::set<int64_t> grown;
+      for (int64_t element : elements)
+        for (int64_t i = 0; i < dim->extent; ++i)
+          grown.insert(element + first * stride + i * dim->sm);
+      elements = grown;
+      stride *= size;
+      ++dim;
+    }
+    descriptor.base_addr = array;
+  }
+
+  alignas(CFI_cdesc_t) char storage[sizeof(CFI_cdesc_t) +
+                                    3 * sizeof(CFI_dim_t)] = {};
+  std::set<int64_t> elements;
+};
+
+} // namespace
+
+/// No overlap may be missed, and few may be made up.
+static bool testOverlap() {
+  std::minstd_rand random(1); // NOLINT(bugprone-random-generator-seed)
+  char array[8 * 6 * 4 * 4];
+  int apart = 0, falseAlarms = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    Section a(random, array), b(random, array);
+    size_t separately = a.elements.size() + b.elements.size();
+    a.elements.merge(b.elements);
+    bool overlap = a.elements.size() < separately;
+    bool reported = ferry_rt_overlap(a.storage, b.storage, 0);
+    if ((overlap && !reported) || ferry_rt_overlap(a.storage, a.storage, 1))
+      return false;
+    apart += !overlap;
+    falseAlarms += reported && !overlap;
+  }
+  return apart > 1000 && falseAlarms < apart / 50;
+}
+
+static bool testBackOff() {
+  using namespace ferry::rt;
+  reportGain(-1'000'000);
+  bool forgives = !areCoresContended();
+  reportGain(-1'000'000'000);
+  return forgives && areCoresContended();
+}
+
+int main(int argc, char **argv) {
+  if (argc == 3 && std::string_view(argv[1]) == "quota")
+    return std::printf("%d\n", ferry::rt::getCpuQuota(argv[2])) < 0;
+  return !(testOverlap() && testBackOff());
+}

@@ -39,7 +39,7 @@ subroutine run_{number}(m, n, k)
   end do
   r = saved
   call kernel_{number}(m, n, k, {names})
-  call report(cmplx([r], kind=8))
+  call report(cmplx({sample}, kind=8))
 end subroutine
 """
 
@@ -90,6 +90,13 @@ def _set_up(variable: str, kernel: Kernel, element: str) -> str:
     return "\n".join(f"  {line}" for line in [f"allocate ({variable})", *lines])
 
 
+def _sample(result: str) -> str:
+    """Up to about 100,000 elements of `r`, which keeps the checksum quick."""
+    if "(" not in result:
+        return "[r]"
+    return "[r(:, ::1 + size(r) / 100003)]" if "," in result else "r(::1 + size(r) / 100003)"
+
+
 def write_sources(variants: list[Variant], directory: Path) -> None:
     kernels, runners, cases = [], [], []
     for number, (kernel, element) in enumerate(variants):
@@ -111,6 +118,7 @@ def write_sources(variants: list[Variant], directory: Path) -> None:
                 number=number,
                 names=names,
                 declarations="\n".join(_declare_allocatable(v, element) for v in [*variables, saved]),
+                sample=_sample(variables[0]),
                 setup="\n".join(_set_up(v, kernel, element) for v in variables),
             )
         )

@@ -54,5 +54,5 @@ def rows(kernels: list[Kernel], types: str, *sizes: tuple[int, ...]) -> list[Row
 
 
 # In the first-level cache, in the second or third, and in memory.
-VECTORS = [(2003,), (301_001,), (30_000_001,)]
-MATRICES = [(53, 47), (601, 499), (6001, 4999)]
+VECTORS = [(2003,), (301_001,), (20_000_001,)]
+MATRICES = [(53, 47), (601, 499), (5001, 3999)]

@@ -12,8 +12,8 @@ module timing
 contains
   integer function below(n)
     integer, intent(in) :: n
-    state = mod(state * 48271, 2147483647_8)
-    below = int(mod(state / 7, int(n, 8)))
+    state = iand(state * 1664525 + 1013904223, 2_8**32 - 1)
+    below = int(ishft(state * n, -32))
   end function
 
   real(8) function now()
@@ -33,7 +33,7 @@ contains
       sampled = sampled + 1
       samples(sampled) = (time - batch_started) / batch_calls
     end if
-    next_batch = sampled < 2 .or. (time - started < duration .and. sampled < size(samples))
+    next_batch = sampled < 1 .or. (time - started < duration .and. sampled < size(samples))
     batch_started = now()
   end function
 

@@ -268,9 +268,22 @@ static Value getTestableArray(const MemoryAccess &access) {
   return isPlain ? access.root : nullptr;
 }
 
+/// Whether `access` is to a variable's own storage, which no other name
+/// reaches.
+static bool isWithinUnaliased(const MemoryAccess &access) {
+  auto declare = access.root.getDefiningOp<hlfir::DeclareOp>();
+  Operation *source = declare ? declare.getMemref().getDefiningOp() : nullptr;
+  return declare && (!source || isa<fir::AllocaOp, fir::AddrOfOp>(source)) &&
+         !cast<fir::FortranVariableOpInterface>(*declare).isTarget() &&
+         llvm::none_of(access.path,
+                       [](const PathStep &step) { return step.isPointer; });
+}
+
 bool Analysis::areInDifferentVariables(const MemoryAccess &write,
                                        const MemoryAccess &other) {
-  if (areDisjoint(write.address, other.address))
+  if (areDisjoint(write.address, other.address) ||
+      (isWithinUnaliased(write) && isWithinUnaliased(other) &&
+       areDisjoint(write.root, other.root)))
     return true;
   Value a = getTestableArray(write), b = getTestableArray(other);
   if (a && b && !llvm::is_contained(result.mustBeApart, std::pair(a, b)) &&

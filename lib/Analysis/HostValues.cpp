@@ -64,28 +64,31 @@ bool ferry::isSameValue(Value a, Value b) {
          (!load || loadTheSame(load, cast<fir::LoadOp>(second)));
 }
 
-/// Sections of one array with different constant subscripts, as in `u(:,1)` and
-/// `u(:,2)`.
-static bool differInSubscript(Value a, Value b) {
+SmallVector<std::pair<Value, Value>> ferry::getOpposingSubscripts(Value a,
+                                                                  Value b) {
   auto x = a.getDefiningOp<hlfir::DesignateOp>(),
        y = b.getDefiningOp<hlfir::DesignateOp>();
   if (!x || !y || !isSameValue(x.getMemref(), y.getMemref()) ||
       x.getComponent() != y.getComponent() ||
       x.getIsTriplet() != y.getIsTriplet())
-    return false;
+    return {};
+  SmallVector<std::pair<Value, Value>> pairs;
   unsigned operand = 0;
   for (bool isTriplet : x.getIsTriplet()) {
-    auto i = fir::getIntIfConstant(x.getIndices()[operand]);
-    auto j = fir::getIntIfConstant(y.getIndices()[operand]);
-    if (!isTriplet && i && j && *i != *j)
-      return true;
+    if (!isTriplet)
+      pairs.emplace_back(x.getIndices()[operand], y.getIndices()[operand]);
     operand += isTriplet ? 3 : 1;
   }
-  return false;
+  return pairs;
 }
 
 bool ferry::areDisjoint(Value a, Value b) {
-  return fir::AliasAnalysis().alias(a, b).isNo() || differInSubscript(a, b);
+  return fir::AliasAnalysis().alias(a, b).isNo() ||
+         llvm::any_of(getOpposingSubscripts(a, b), [](auto pair) {
+           auto i = fir::getIntIfConstant(pair.first),
+                j = fir::getIntIfConstant(pair.second);
+           return i && j && *i != *j;
+         });
 }
 
 /// `value` is known to reach some place at or after `point` in its block.

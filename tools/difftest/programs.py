@@ -134,6 +134,8 @@ class Statements(Expressions):
                 ("", f"{element()} = {value()}"),
                 ("", f"{element()} = {value()}\n{element()} = {value()}"),
                 ("", f"t = {value()}\n{element()} = t"),
+                ("", "{0} = {0} + {1}".format(self.element(shape[:1], "i"), value())),
+                ("", f"t = t + {value()}"),
                 (" local(t)", f"t = {value()}\n{element()} = t"),
                 ("", f"t = t + {value()}\n{extreme.format(element())}"),
                 (" reduce(+:t)", f"if ({condition()}) t = t + {value()}"),

@@ -316,9 +316,16 @@ State Box::forEachStretch(
   };
   State state = initial;
   state.push_back({b.index(0)});
-  state = b.loop(
-      b.index(0), length, b.index(1), state, visit,
-      [&](const State &state) { return getBegin(state).equals(length); });
+  // With constant bounds, LLVM can unroll this and fold constant shifts.
+  int64_t most = 1;
+  for (const View &view : inputs)
+    most += int64_t(view.wraps.size());
+  auto isAtEnd = [&](const State &state) {
+    return getBegin(state).equals(length);
+  };
+  state = b.loop(b.index(0), b.index(most), b.index(1), state, visit,
+                 length.getConstant() && most <= 3 ? nullptr
+                                                   : Emitter::IsDone(isAtEnd));
   state.pop_back();
   return state;
 }

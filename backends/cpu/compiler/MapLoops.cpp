@@ -1,8 +1,8 @@
 //===- MapLoops.cpp - Loops for kernels that do not reduce ----------------===//
 //
 // Vectors at the ends of a row overlap their neighbours rather than leave a
-// scalar remainder. An output may also be an input, so each vector is stored
-// only once the next has been computed.
+// scalar remainder. An output may also be an input, so of two vectors that
+// overlap, both are computed before either is stored.
 //
 //===----------------------------------------------------------------------===//
 
@@ -64,10 +64,21 @@ static void emitScalars(const Box &box, const Point &point, Index begin,
              [&](Index i) { emitElements(box, moveTo(point, i), 1); });
 }
 
-/// A stretch of at least one vector. A task aligns its stores after the first,
+/// A stretch of at least one vector, with as little to set up as can be.
+static void emitShortStretch(const Box &box, const Point &point, Index begin,
+                             Index end, Width width) {
+  Point last = moveTo(point, end - width.lanes);
+  State tail = compute(box, last, width.lanes);
+  box.b.loop(begin, last.back(), box.b.index(width.lanes), [&](Index i) {
+    emitElements(box, moveTo(point, i), width.lanes);
+  });
+  store(box, last, tail);
+}
+
+/// Reads strictly in order, and aligns its stores after the first vector,
 /// which also lets a large output bypass the caches.
-static void emitStretch(const Box &box, const Point &point, Index begin,
-                        Index end, Width width) {
+static void emitLongStretch(const Box &box, const Point &point, Index begin,
+                            Index end, Width width) {
   Emitter &b = box.b;
   int64_t lanes = width.lanes, step = lanes * width.unroll;
   // The results that wait to be stored, and then their index.
@@ -87,25 +98,23 @@ static void emitStretch(const Box &box, const Point &point, Index begin,
 
   State waiting = computeAt(begin);
   Index next = begin + lanes;
-  if (box.flags && !box.schedule.isHeavy()) {
-    const View &output = box.outputs.front();
-    int64_t bytes = getBytes(output.element), vectorBytes = bytes * lanes;
-    Index misalignment = getMisalignment(
-        b, output.getAddress(b, moveTo(point, begin)), vectorBytes);
-    // In a short stretch, the last vector would overlap two others.
-    Value aligns = b.both((begin + 3 * lanes).isBelow(end),
-                          (misalignment / bytes * bytes).equals(misalignment));
-    next = b.choose(aligns, next - misalignment / bytes, next);
-    if (box.outputs.size() == 1 && vectorBytes >= 16) {
-      Index streamedEnd =
-          b.choose(b.both(aligns, isStreaming(box)), getEnd(next, lanes), next);
-      b.loop(next, streamedEnd, b.index(lanes), [&](Index i) {
-        Point at = moveTo(point, i);
-        b.stream(toMemory(b, compute(box, at, lanes).front(), output.element),
-                 output.getAddress(b, at));
-      });
-      next = streamedEnd;
-    }
+  const View &output = box.outputs.front();
+  int64_t bytes = getBytes(output.element), vectorBytes = bytes * lanes;
+  Index misalignment = getMisalignment(
+      b, output.getAddress(b, moveTo(point, begin)), vectorBytes);
+  // In a short stretch, the last vector would overlap two others.
+  Value aligns = b.both((begin + 3 * lanes).isBelow(end),
+                        (misalignment / bytes * bytes).equals(misalignment));
+  next = b.choose(aligns, next - misalignment / bytes, next);
+  if (box.outputs.size() == 1 && vectorBytes >= 16) {
+    Index streamedEnd =
+        b.choose(b.both(aligns, isStreaming(box)), getEnd(next, lanes), next);
+    b.loop(next, streamedEnd, b.index(lanes), [&](Index i) {
+      Point at = moveTo(point, i);
+      b.stream(toMemory(b, compute(box, at, lanes).front(), output.element),
+               output.getAddress(b, at));
+    });
+    next = streamedEnd;
   }
   if (width.unroll > 1) {
     Index unrolledEnd = getEnd(next, step);
@@ -124,7 +133,8 @@ static void emitStretch(const Box &box, const Point &point, Index begin,
   advance({}, waiting);
 }
 
-static void emitRows(const Box &box, Width width) {
+static void emitRows(const Box &box, Width width,
+                     decltype(emitShortStretch) emitStretch) {
   Emitter &b = box.b;
   Value isContiguous = box.isContiguous();
   box.forEachPoint(
@@ -270,6 +280,13 @@ void cpu::emitMapLoops(const Box &box, Width width) {
                      [&](const Point &point) { emitElements(box, point, 1); });
   else if (box.schedule.hasTransposes)
     emitTransposing(box, width);
+  else if (!box.flags || box.schedule.isHeavy())
+    emitRows(box, width, emitShortStretch);
   else
-    emitRows(box, width);
+    box.b.branch(
+        box.schedule.size() == 1 ? box.b.boolean(true)
+                                 : box.reaches(box.schedule.getVectorLoop(),
+                                               32 * int64_t{width.lanes}),
+        [&] { emitRows(box, width, emitLongStretch); },
+        [&] { emitRows(box, width, emitShortStretch); });
 }

@@ -161,9 +161,7 @@ unsigned Schedule::getUnroll() const {
   if (operations > 40)
     return 1;
   if (kernel.accumulators.empty())
-    return operations <= 2 && kernel.outputs.size() == 1 ? 4
-           : operations <= 12                            ? 2
-                                                         : 1;
+    return operations <= 12 && kernel.outputs.size() == 1 ? 4 : 1;
   // The accumulators must fit in about half of the registers.
   unsigned registers = 0;
   for (const Accumulator &accumulator : kernel.accumulators)

@@ -42,9 +42,18 @@ Lanes View::loadUnshifted(Emitter &b, const Point &point, unsigned loop,
   if (data.getType().isInteger()) {
     if (lanes == 1 || !stride)
       return {b.splat(first, lanes)};
-    Value steps = b.createOrFold<arith::MulIOp>(
-        emitLaneNumbers(b, element, lanes), b.splat(Value(stride), lanes));
-    return {arith::AddIOp::create(b, b.splat(first, lanes), steps)};
+    // Unrolled neighbours then share one broadcast.
+    Point base = point;
+    Value numbers = emitLaneNumbers(b, element, lanes);
+    if (auto sum = Value(point[loop]).getDefiningOp<arith::AddIOp>();
+        sum && Index(b, sum.getRhs()).getConstant()) {
+      base[loop] = {b, sum.getLhs()};
+      numbers = arith::AddIOp::create(b, numbers, b.splat(sum.getRhs(), lanes));
+    }
+    Value steps =
+        b.createOrFold<arith::MulIOp>(numbers, b.splat(Value(stride), lanes));
+    return {
+        arith::AddIOp::create(b, b.splat(getAddress(b, base), lanes), steps)};
   }
 
   auto loadRun = [&](Value address, unsigned count) {

@@ -15,7 +15,12 @@ bool onlyReads(mlir::Operation &op);
 /// same variables. Lowering repeats a designator for each mention.
 bool isSameValue(mlir::Value a, mlir::Value b);
 
-/// Whether Flang's analyses prove that two variables share no memory.
+/// For two sections of one array, such as `u(:,i)` and `u(:,j)`, the pairs of
+/// subscripts that must all be equal for them to meet.
+llvm::SmallVector<std::pair<mlir::Value, mlir::Value>>
+getOpposingSubscripts(mlir::Value a, mlir::Value b);
+
+/// Whether it is certain that two variables share no memory.
 bool areDisjoint(mlir::Value a, mlir::Value b);
 
 /// Whether `value` can be computed before `point`, although the variables in

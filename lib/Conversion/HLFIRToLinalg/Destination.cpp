@@ -148,6 +148,9 @@ Value ferry::buildOverlapTest(HostBuilder &b, Value variable,
   Value rangesMeet =
       b.make<arith::AndIOp>(b.compare(CmpIPredicate::ult, begin, otherEnd),
                             b.compare(CmpIPredicate::ult, otherBegin, end));
+  for (auto [i, j] : getOpposingSubscripts(variable, read.variable))
+    rangesMeet = b.make<arith::AndIOp>(
+        rangesMeet, b.compare(CmpIPredicate::eq, b.toIndex(i), b.toIndex(j)));
   auto describe = [&](Value array) {
     return b.createConvert(
         b.loc, fir::BoxType::get(b.getNoneType()),

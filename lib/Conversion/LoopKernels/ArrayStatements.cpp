@@ -11,6 +11,8 @@
 #include "../HLFIRToLinalg/ScalarOps.h"
 #include "LoopLifter.h"
 
+#include "ferry/Analysis/HostValues.h"
+
 using namespace mlir;
 using namespace ferry;
 
@@ -39,12 +41,15 @@ private:
   /// The loop along each dimension of the section that `address` sweeps.
   std::optional<SmallVector<unsigned>> getLoops(Value address) const;
   bool isElementwise(Value value) const;
-  /// The term that `assign` adds to a reduction, or null.
+  /// The term that `assign` adds to its left side, or null.
   Value getTerm(hlfir::AssignOp assign) const;
 
   Value copyAt(OpBuilder &builder, Value value, IRMapping &copies);
   Value buildSection(hlfir::DesignateOp element);
   Value buildElemental(Value value, ArrayRef<unsigned> order);
+  SmallVector<Value> buildAccumulation(hlfir::AssignOp assign,
+                                       hlfir::Entity variable,
+                                       ArrayRef<unsigned> along);
 
   HostBuilder &b;
   ArrayRef<fir::DoLoopOp> loops;
@@ -121,13 +126,17 @@ bool Converter::isElementwise(Value value) const {
 
 Value Converter::getTerm(hlfir::AssignOp assign) const {
   Operation *update = assign.getRhs().getDefiningOp();
-  if (!isa_and_present<arith::AddFOp, arith::AddIOp>(update) ||
-      llvm::none_of(dependences.scalars, [&](const PrivateScalar &scalar) {
-        return llvm::is_contained(scalar.updates, update);
-      }))
+  if (!isa_and_present<arith::AddFOp, arith::AddIOp>(update))
     return nullptr;
   auto running = update->getOperand(0).getDefiningOp<fir::LoadOp>();
-  return running && running.getMemref() == assign.getLhs()
+  if (!running || !isSameValue(running.getMemref(), assign.getLhs()))
+    return nullptr;
+  auto isApart = [&](fir::LoadOp load) {
+    return load == running || isa<fir::BaseBoxType>(load.getType()) ||
+           skipIndexVariable(load) != load ||
+           areDisjoint(load.getMemref(), assign.getLhs());
+  };
+  return llvm::all_of(body.getOps<fir::LoadOp>(), isApart)
              ? update->getOperand(1)
              : nullptr;
 }
@@ -136,8 +145,7 @@ bool Converter::canConvert() {
   auto hasUnitStep = [](fir::DoLoopOp loop) {
     return fir::getIntIfConstant(loop.getStep()) == 1;
   };
-  if (llvm::is_contained(dependences.isParallel, false) ||
-      !llvm::all_of(loops, hasUnitStep))
+  if (!llvm::all_of(loops, hasUnitStep))
     return false;
   SmallVector<hlfir::AssignOp> statements;
   for (Operation &op : body.without_terminator()) {
@@ -156,13 +164,16 @@ bool Converter::canConvert() {
   if (statements.size() != 1)
     return false;
   hlfir::AssignOp assign = statements.front();
-  if (Value term = getTerm(assign))
-    return isElementwise(term);
   auto along = getLoops(assign.getLhs());
-  return along && along->size() == loops.size() &&
-         isElementwise(assign.getRhs()) &&
-         assign.getRhs().getType() ==
-             fir::unwrapRefType(assign.getLhs().getType());
+  if (along && along->size() == loops.size())
+    return !llvm::is_contained(dependences.isParallel, false) &&
+           isElementwise(assign.getRhs()) &&
+           assign.getRhs().getType() ==
+               fir::unwrapRefType(assign.getLhs().getType());
+  Value term = getTerm(assign);
+  return term && isElementwise(term) &&
+         (along ? along->size() + 1 == loops.size()
+                : dependences.scalars.size() == 1);
 }
 
 /// Copies the computation of `value` as far back as `copies` has no entry.
@@ -253,6 +264,45 @@ Value Converter::buildElemental(Value value, ArrayRef<unsigned> order) {
                                generate, /*isUnordered=*/true);
 }
 
+/// `variable + sum(term)`, over the loops that are not `along` the variable.
+/// Returns the steps to it as well.
+SmallVector<Value> Converter::buildAccumulation(hlfir::AssignOp assign,
+                                                hlfir::Entity variable,
+                                                ArrayRef<unsigned> along) {
+  Value term = getTerm(assign), dim;
+  Type type = term.getType();
+  auto order = llvm::to_vector(llvm::reverse(dependences.order));
+  if (!along.empty()) {
+    size_t position = llvm::find_if(order,
+                                    [&](unsigned loop) {
+                                      return !llvm::is_contained(along, loop);
+                                    }) -
+                      order.begin();
+    unsigned summed = order[position];
+    order.assign(along.begin(), along.end());
+    order.insert(order.begin() + position, summed);
+    dim = b.index(int64_t(position) + 1);
+    type = hlfir::getExprType(variable.getType());
+  }
+  Value terms = buildElemental(term, order);
+  auto sum = hlfir::SumOp::create(b, b.loc, type, terms, dim, Value());
+  sum.setFastmath(getKernelFlags(assign.getRhs().getDefiningOp()));
+  auto add = [&](Location loc, fir::FirOpBuilder &builder, ValueRange at) {
+    Value running = hlfir::loadElementAt(loc, builder, variable, at);
+    Value total =
+        hlfir::loadElementAt(loc, builder, hlfir::Entity(sum.getResult()), at);
+    Operation *update = builder.clone(*assign.getRhs().getDefiningOp());
+    update->setOperands({running, total});
+    return hlfir::Entity(update->getResult(0));
+  };
+  if (along.empty())
+    return {terms, add(b.loc, b, {})};
+  return {terms, sum,
+          hlfir::genElementalOp(b.loc, b, term.getType(),
+                                hlfir::genShape(b.loc, b, variable), {}, add,
+                                /*isUnordered=*/true)};
+}
+
 void Converter::convert() {
   for (fir::DoLoopOp loop : loops) {
     trips.push_back(countTrips(b, loop.getLowerBound(), loop.getUpperBound(),
@@ -268,25 +318,20 @@ void Converter::convert() {
 
   hlfir::AssignOp assign = *body.getOps<hlfir::AssignOp>().begin();
   b.loc = assign.getLoc();
-  Value elemental;
-  if (Value term = getTerm(assign)) {
-    elemental =
-        buildElemental(term, llvm::to_vector(llvm::reverse(dependences.order)));
-    Value variable = dependences.scalars.front().variable;
-    Value total = hlfir::SumOp::create(b, b.loc, term.getType(), elemental,
-                                       Value(), Value());
-    Operation *update = b.clone(*assign.getRhs().getDefiningOp());
-    b.setInsertionPoint(update);
-    update->setOperands({fir::LoadOp::create(b, b.loc, variable), total});
-    b.setInsertionPointAfter(update);
-    hlfir::AssignOp::create(b, b.loc, update->getResult(0), variable);
-  } else {
-    Value section =
-        buildSection(assign.getLhs().getDefiningOp<hlfir::DesignateOp>());
-    elemental = buildElemental(assign.getRhs(), *getLoops(assign.getLhs()));
-    hlfir::AssignOp::create(b, b.loc, elemental, section);
-  }
-  hlfir::DestroyOp::create(b, b.loc, elemental);
+  std::optional<SmallVector<unsigned>> along = getLoops(assign.getLhs());
+  hlfir::Entity variable(
+      along ? buildSection(assign.getLhs().getDefiningOp<hlfir::DesignateOp>())
+            : dependences.scalars.front().variable);
+  SmallVector<Value> values;
+  if (along && along->size() == loops.size())
+    values.push_back(buildElemental(assign.getRhs(), *along));
+  else
+    values = buildAccumulation(assign, variable,
+                               along.value_or(SmallVector<unsigned>()));
+  hlfir::AssignOp::create(b, b.loc, values.back(), variable);
+  for (Value value : llvm::reverse(values))
+    if (isa<hlfir::ExprType>(value.getType()))
+      hlfir::DestroyOp::create(b, b.loc, value);
 }
 
 bool ferry::convertToArrayStatements(HostBuilder &b,

@@ -388,7 +388,9 @@ void ferry::outlineNest(HostBuilder &b, ArrayRef<fir::DoLoopOp> loops,
         return (op.getNumRegions() && !isa<fir::IfOp>(op)) ||
                isa<fir::CallOp>(op);
       });
-  int64_t grain = shared == dependences.order.back() && !hasInnerWork ? 32 : 1;
+  int64_t grain = 1;
+  if (shared == dependences.order.back() && !hasInnerWork)
+    grain = loops.size() == 1 ? 32 : 256;
 
   Slots slots(b, dependences.scalars);
   buildCombine(b, entry + loopCombineSuffix, slots);

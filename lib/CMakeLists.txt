@@ -13,6 +13,7 @@ ferry_add_library(FerryCore
   LINK FIRAnalysis FIRBuilder HLFIRDialect)
 
 ferry_add_library(FerryConversion
+  Conversion/GuardShifts.cpp
   Conversion/HLFIRToLinalg/Destination.cpp
   Conversion/HLFIRToLinalg/ElementalLifter.cpp
   Conversion/HLFIRToLinalg/HLFIRToLinalg.cpp

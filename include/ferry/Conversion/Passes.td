@@ -14,6 +14,15 @@ def RaiseIntrinsics : Pass<"ferry-raise-intrinsics", "mlir::ModuleOp"> {
   let dependentDialects = ["ferry::FerryDialect"];
 }
 
+def GuardShifts : Pass<"ferry-guard-shifts", "mlir::ModuleOp"> {
+  let summary = "Keep Flang from miscompiling the shifts that are left to it";
+  let description = [{
+    The array of a `cshift` or `eoshift` gets lower bounds of 1, and a `cshift`
+    an amount that is not negative. If a shift is in a `where` or `forall`,
+    those are lowered before Flang inlines it.
+  }];
+}
+
 def HLFIRToLinalg : Pass<"ferry-hlfir-to-linalg", "mlir::ModuleOp"> {
   let summary = "Lift array operations into linalg kernels";
   let description = [{

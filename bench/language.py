@@ -18,7 +18,12 @@ VECTOR_FEATURES = [
     Kernel("all", "r = merge(1, 0, all(a < b + 9))", "r a(m) b(m)", streams=2),
     Kernel("parity", "r = merge(1, 0, parity(mask))", "r mask(m)"),
     Kernel("norm2", "r = norm2(a)", "r a(m)", is_inexact=True, streams=1),
-    Kernel("pack", "c = pack(a, a > 0)\nr = c(size(c))", "r a(m)", declarations="real(8), allocatable :: c(:)"),
+    Kernel(
+        "pack",
+        "c = pack(a, a > 0)\nr = c(size(c))",
+        "r a(m)",
+        declarations="real(8), allocatable :: c(:)",
+    ),
     Kernel("unpack", "r = unpack(a, mask, 0d0)", "r(m) a(m) mask(m)"),
     Kernel("merge", "r = merge(a, b, mask)", "r(m) a(m) b(m) mask(m)"),
     Kernel("triad", "r = a + 3 * b", "r(m) a(m) b(m)", streams=3),
@@ -90,7 +95,9 @@ MATRIX_FEATURES = [
     Kernel("matvec epilogue", "r = max(matmul(a, y) + x, 0d0)", "r(m) a(m,n) x(m) y(n)"),
 ]
 
-MATMUL_EPILOGUE = Kernel("matmul epilogue", "r = 2 * matmul(a, b) + c", "r(m,n) a(m,k) b(k,n) c(m,n)")
+MATMUL_EPILOGUE = Kernel(
+    "matmul epilogue", "r = 2 * matmul(a, b) + c", "r(m,n) a(m,k) b(k,n) c(m,n)"
+)
 
 SMALL = [
     Kernel("3x3", "r = matmul(a, transpose(b)) + a", "r(3,3) a(3,3) b(3,3)"),
@@ -124,7 +131,9 @@ VECTOR_CODES = [
         "r = (sign(0.5d0, a) + sign(0.5d0, b)) * min(abs(a), abs(b))",
         "r(m) a(m) b(m)",
     ),
-    like_real_code("time step", "r = minval(1 / (abs(a) + sqrt(b + 5)), mask)", "r a(m) b(m) mask(m)"),
+    like_real_code(
+        "time step", "r = minval(1 / (abs(a) + sqrt(b + 5)), mask)", "r a(m) b(m) mask(m)"
+    ),
     like_real_code(
         "saturation",
         "where (a > 0) r = 6.112d0 * exp(17.67d0 * a / (a + 243.5d0))",
@@ -160,8 +169,7 @@ MATRIX_CODES = [
     ),
     like_real_code(
         "maxwell",
-        "r(:,:n-1) = r(:,:n-1) - 0.5d0 * (e(:,2:) - e(:,:n-1))\n"
-        "h(:m-1,:) = e(2:,:) - e(:m-1,:)",
+        "r(:,:n-1) = r(:,:n-1) - 0.5d0 * (e(:,2:) - e(:,:n-1))\nh(:m-1,:) = e(2:,:) - e(:m-1,:)",
         "r(m,n) e(m,n) h(m,n)",
     ),
     like_real_code("centre columns", "r = a - spread(sum(a, 1) / m, 1, m)", "r(m,n) a(m,n)"),
@@ -170,7 +178,9 @@ MATRIX_CODES = [
         "r = minloc(sum((a - spread(x, 2, n))**2, 1), 1)",
         "r a(m,n) x(m)",
     ),
-    like_real_code("masked mean", "r = sum(a, 2, mask) / max(count(mask, 2), 1)", "r(m) a(m,n) mask(m,n)"),
+    like_real_code(
+        "masked mean", "r = sum(a, 2, mask) / max(count(mask, 2), 1)", "r(m) a(m,n) mask(m,n)"
+    ),
     like_real_code(
         "pair potential",
         "do concurrent (j = 1:n)\nr(j) = sum(1 / sqrt((x - y(j))**2 + 0.01d0))\nend do",

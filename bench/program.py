@@ -117,7 +117,9 @@ def write_sources(variants: list[Variant], directory: Path) -> None:
             RUNNER.format(
                 number=number,
                 names=names,
-                declarations="\n".join(_declare_allocatable(v, element) for v in [*variables, saved]),
+                declarations="\n".join(
+                    _declare_allocatable(v, element) for v in [*variables, saved]
+                ),
                 sample=_sample(variables[0]),
                 setup="\n".join(_set_up(v, kernel, element) for v in variables),
             )

@@ -106,7 +106,9 @@ def run_suite(name: str, rows: list[Row], peers: list[Compiler], rounds: int) ->
         )
 
     columns = [[r for r in c if r < math.inf] for c in zip(*ratios.values(), strict=True)]
-    print_cells(["Geometric mean", "", "", "", *(f"{geometric_mean(c or [1]):.2f}" for c in columns)])
+    print_cells(
+        ["Geometric mean", "", "", "", *(f"{geometric_mean(c or [1]):.2f}" for c in columns)]
+    )
     print_cells(["Worst row", "", "", "", *(f"{min(c, default=1):.2f}" for c in columns)])
     if streamed:
         bandwidth = compilers.measure_bandwidth()

@@ -114,16 +114,27 @@ static FailureOr<Access> matchInput(linalg::GenericOp nest, OpOperand *input) {
 static LogicalResult matchEpilogue(linalg::GenericOp epilogue,
                                    linalg::GenericOp nest,
                                    ArrayKernel &kernel) {
-  if (!llvm::all_of(epilogue.getIndexingMapsArray(),
-                    [](AffineMap map) { return map.isIdentity(); }) ||
-      readsOutputs(epilogue))
-    return epilogue.emitError("kernel's epilogue is not elementwise");
-  for (auto [input, element] :
-       llvm::zip(epilogue.getInputs(), epilogue.getRegionInputArgs())) {
-    if (input.getDefiningOp() != nest)
-      return epilogue.emitError("kernel has more than one loop nest");
-    kernel.accumulators[cast<OpResult>(input).getResultNumber()].result =
-        element;
+  ArrayRef<unsigned> loops = kernel.outputs.front().loops;
+  for (OpOperand &operand : epilogue->getOpOperands()) {
+    bool isAccumulator = operand.get().getDefiningOp() == nest;
+    AffineMap map = epilogue.getMatchingIndexingMap(&operand);
+    bool isOther = !isAccumulator && epilogue.isDpsInput(&operand);
+    if (!(isOther ? map.isProjectedPermutation() : map.isIdentity()) ||
+        readsOutputs(epilogue))
+      return epilogue.emitError("kernel's epilogue is not elementwise");
+    if (isAccumulator)
+      kernel.accumulators[cast<OpResult>(operand.get()).getResultNumber()]
+          .result = epilogue.getMatchingBlockArgument(&operand);
+    if (!isOther)
+      continue;
+    FailureOr<Access> access = matchInput(epilogue, &operand);
+    if (failed(access))
+      return failure();
+    for (unsigned &loop : access->loops)
+      loop = loops[loop];
+    for (Shift &shift : access->shifts)
+      shift.loop = loops[shift.loop];
+    kernel.inputs.push_back(*access);
   }
   addGuards(*epilogue.getBody(), kernel.guards);
   markFallbacks(kernel);
@@ -143,9 +154,9 @@ FailureOr<ArrayKernel> ArrayKernel::match(FunctionOpInterface function) {
         "kernel must return one linalg.generic's results");
 
   linalg::GenericOp nest = last;
-  if (last.isAllParallelLoops() && last.getNumDpsInputs() > 0)
-    if (auto producer = last.getInputs()[0].getDefiningOp<linalg::GenericOp>();
-        producer && !producer.isAllParallelLoops())
+  for (Value input : last.getInputs())
+    if (auto producer = input.getDefiningOp<linalg::GenericOp>();
+        producer && !producer.isAllParallelLoops() && last.isAllParallelLoops())
       nest = producer;
   if (!cast<linalg::LinalgOp>(*nest).hasOnlyProjectedPermutations() ||
       nest.hasIndexSemantics() || nest.getNumLoops() == 0 ||
@@ -209,9 +220,12 @@ bool ArrayKernel::isSearch() const {
 
 std::optional<MatrixProduct> ArrayKernel::asMatrixProduct() const {
   const Access &output = outputs.front();
-  Value result = output.element;
-  if (getNumLoops() != 3 || output.loops.size() != 2 || inputs.size() != 2 ||
-      accumulators.size() != 1 || outputs.size() != 1)
+  auto isFactorInput = [&](const Access &input) {
+    return !isInEpilogue(input);
+  };
+  if (getNumLoops() != 3 || output.loops.size() != 2 ||
+      llvm::count_if(inputs, isFactorInput) != 2 || accumulators.size() != 1 ||
+      outputs.size() != 1)
     return std::nullopt;
   const Accumulator &sum = accumulators.front();
   Operation *multiply = sum.term.getDefiningOp();
@@ -219,21 +233,24 @@ std::optional<MatrixProduct> ArrayKernel::asMatrixProduct() const {
       !isa_and_present<arith::MulIOp, arith::MulFOp, complex::MulOp>(multiply))
     return std::nullopt;
 
-  // bfloat16 is summed in f32 and rounded once; other types need no epilogue.
-  Type type = output.getElementType();
+  // bfloat16 is summed in f32 and rounded once.
+  Type type = inputs.front().getElementType();
   SmallVector<Value, 2> factors = multiply->getOperands();
+  MatrixProduct product{};
   if (type.isBF16()) {
-    auto narrowing = result ? result.getDefiningOp<arith::TruncFOp>() : nullptr;
-    if (!narrowing || narrowing.getIn() != sum.result || !sum.getType().isF32())
+    auto narrowing = output.element
+                         ? output.element.getDefiningOp<arith::TruncFOp>()
+                         : nullptr;
+    if (!narrowing || narrowing.getIn() != sum.result ||
+        narrowing.getType() != type || !sum.getType().isF32())
       return std::nullopt;
     for (Value &factor : factors)
       if (auto widening = factor.getDefiningOp<arith::ExtFOp>())
         factor = widening.getIn();
-  } else if (result) {
-    return std::nullopt;
+  } else {
+    product.hasEpilogue = output.element != nullptr;
   }
 
-  MatrixProduct product{};
   product.m = output.loops[1];
   product.n = output.loops[0];
   product.k = 3 - product.m - product.n;

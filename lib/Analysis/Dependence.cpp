@@ -383,6 +383,11 @@ Dependences Analysis::run(ArrayRef<PrivateScalar> declared) {
                   describe(other.root)};
         continue;
       }
+      // A descriptor does not lie within what it describes.
+      if (size_t depth = other.path.size();
+          readsDescriptor && depth < write.path.size() &&
+          !write.path[depth].designate && !write.path[depth].isPointer)
+        continue;
       for (auto [isParallel, loop] : llvm::zip(result.isParallel, loops))
         isParallel = isParallel && (isScalar || areApart(write, other, loop));
       if (!llvm::is_contained(result.isParallel, true))

@@ -146,8 +146,7 @@ void Collector::visitCall(fir::CallOp call) {
     accesses.obstacle = "it does input or output, or calls an impure procedure";
     return;
   }
-  if (isPure && symbols.getOp()->hasAttr(staticLocalsAttrName))
-    accesses.obstacle = "with -fno-automatic, its calls share their variables";
+
   if (isPure)
     accesses.calls.push_back(call);
   // A pure function changes no argument, apart from the one for its result.

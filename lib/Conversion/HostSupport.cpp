@@ -73,6 +73,12 @@ Extents HostBuilder::getExtents(Value array) {
     return Extents(llvm::reverse(getExtents(producer->getOperand(0))));
   if (isa_and_present<hlfir::CShiftOp, hlfir::EOShiftOp>(producer))
     return getExtents(producer->getOperand(0));
+  if (auto matmul = dyn_cast_if_present<hlfir::MatmulOp>(producer)) {
+    Extents extents(llvm::drop_end(getExtents(matmul.getLhs())));
+    llvm::append_range(extents,
+                       Extents(llvm::drop_begin(getExtents(matmul.getRhs()))));
+    return extents;
+  }
   Extents extents(hlfir::genExtentsVector(loc, *this, hlfir::Entity(array)));
   for (Value &extent : extents)
     extent = createConvert(loc, getIndexType(), extent);

@@ -397,7 +397,7 @@ struct RaiseIntrinsics : ferry::impl::RaiseIntrinsicsBase<RaiseIntrinsics> {
     // A query would keep alive an operation that a kernel absorbs.
     for (Operation *op : collect(llvm::IsaPred<hlfir::ShapeOfOp>)) {
       Value array = op->getOperand(0);
-      if (!isa_and_present<hlfir::TransposeOp, hlfir::CShiftOp,
+      if (!isa_and_present<hlfir::MatmulOp, hlfir::TransposeOp, hlfir::CShiftOp,
                            hlfir::EOShiftOp, hlfir::ElementalOp>(
               array.getDefiningOp()))
         continue;

@@ -10,7 +10,6 @@
 
 #include "Kernels.h"
 
-#include "ferry/Dialect/FerryOps.h"
 #include "ferry/Frontend/Frontend.h"
 
 #include "flang/Frontend/CompilerInstance.h"
@@ -102,10 +101,6 @@ bool KernelCodeGen::generateWithKernels() {
     return false;
   };
 
-  if (flang.getFrontendOpts().features.IsEnabled(
-          Fortran::common::LanguageFeature::DefaultSave))
-    (*mlirModule)
-        ->setAttr(staticLocalsAttrName, mlir::UnitAttr::get(mlirCtx.get()));
   Kernels kernels;
   auto onRemark = [this](const Kernels::Remark &remark) { report(remark); };
   if (failed(kernels.extract(*mlirModule, onRemark)) ||

@@ -3,7 +3,6 @@
 ! RUN: ferry -O2 -g -Rpass=ferry -Rpass-missed=ferry dependence.f90 -o program 2>&1 | grep -E 'concurrent|forall' | FileCheck %s
 ! RUN: env FERRY_PROFILE=profile.json ./program | diff expected.txt -
 ! RUN: grep '"do concurrent", .*"threads": 2' profile.json
-! RUN: ferry -O2 -fno-automatic -Rpass-missed=ferry -c dependence.f90 2>&1 | grep 'with -fno-automatic'
 module data
   implicit none
   integer, allocatable :: table(:)

@@ -64,7 +64,9 @@ def main() -> None:
         subprocess.run(["flang", "-O2", "-c", SUPPORT.resolve()], cwd=directory, check=True)
         batches = [seeds[i : i + BATCH] for i in range(0, len(seeds), BATCH)]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            for messages, skips in pool.map(lambda b: compare(b, arguments.flags, directory), batches):
+            for messages, skips in pool.map(
+                lambda b: compare(b, arguments.flags, directory), batches
+            ):
                 for message in messages:
                     print(message, flush=True)
                 differences += len(messages)

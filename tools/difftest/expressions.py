@@ -110,7 +110,9 @@ class Expressions:
             return f"(.not. {self.mask(shape, depth - 1)})"
         if choice == 5:
             return self.shifted(f"logical({self.mask(shape, depth - 1)},4)", shape, ".true.")
-        operator = self.rng.choice(["==", "/=", "<", ">=", ">"] if self.is_ordered else ["==", "/="])
+        operator = self.rng.choice(
+            ["==", "/=", "<", ">=", ">"] if self.is_ordered else ["==", "/="]
+        )
         other = self.scalar() if self.chance(0.5) else self.array(shape, depth - 1)[0]
         return f"({self.array(shape, depth - 1)[0]} {operator} {other})"
 

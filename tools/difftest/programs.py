@@ -79,7 +79,11 @@ class Statements(Expressions):
     def matmul(self) -> str:
         rows, inner, columns = (self.rng.choice("mnk") for _ in range(3))
         left, right = self.rng.choice(
-            [((rows, inner), (inner, columns)), ((rows, inner), (inner,)), ((inner,), (inner, rows))]
+            [
+                ((rows, inner), (inner, columns)),
+                ((rows, inner), (inner,)),
+                ((inner,), (inner, rows)),
+            ]
         )
         product = f"matmul({self.array(left, 1)[0]},{self.array(right, 1)[0]})"
         shape = left[:-1] + right[1:]
@@ -190,7 +194,10 @@ def make_program(seed: int) -> tuple[str, str]:
     lines += [f"deallocate ({v.name})" for v in maker.variables if v.attribute == "pointer"]
     lines += [f"print *, {seed}, m, n, k, hash", "contains"]
     if maker.is_ordered:
-        lines += [f"elemental {maker.type} function clip(x, y)", f"{maker.type}, intent(in) :: x, y"]
+        lines += [
+            f"elemental {maker.type} function clip(x, y)",
+            f"{maker.type}, intent(in) :: x, y",
+        ]
         lines += ["clip = y", "if (x > y) then", "clip = x - y", "end if", "end function"]
     lines.append("end subroutine")
 

@@ -250,9 +250,9 @@ Box Box::assumeContiguous() const {
 
 Lanes Box::getArgument(BlockArgument argument, const Point &point,
                        unsigned lanes) const {
-  if (argument.getOwner() == schedule.kernel.body)
-    return inputs[argument.getArgNumber()].load(
-        b, point, schedule.getVectorLoop(), lanes);
+  for (auto [view, access] : llvm::zip(inputs, schedule.kernel.inputs))
+    if (access.element == argument)
+      return view.load(b, point, laneLoop, lanes);
   return llvm::map_to_vector<2>(scalars.lookup(argument), [&](Value part) {
     return b.splat(part, lanes);
   });

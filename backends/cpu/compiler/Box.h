@@ -58,9 +58,12 @@ public:
   /// An entry has no partial views, and its `flags` pointer is null.
   llvm::SmallVector<View, 1> partials;
   mlir::Value flags;
+  /// The loop along which lanes run.
+  unsigned laneLoop;
 
 private:
-  Box(Emitter &b, const Schedule &schedule) : b(b), schedule(schedule) {}
+  Box(Emitter &b, const Schedule &schedule)
+      : b(b), schedule(schedule), laneLoop(schedule.getVectorLoop()) {}
   Wrap makeWrap(const Shift &shift) const;
   /// Calls `visit(stride, elementBytes)` for each stride that `isContiguous`
   /// tests.

@@ -19,13 +19,24 @@ using namespace mlir;
 using namespace ferry;
 using namespace ferry::cpu;
 
+/// The packed product keeps narrow integers in wider sums than an epilogue
+/// reads.
+static std::optional<MatrixProduct>
+getPackedProduct(const ArrayKernel &kernel) {
+  std::optional<MatrixProduct> product = kernel.asMatrixProduct();
+  if (product && product->hasEpilogue &&
+      getBytes(kernel.accumulators.front().getType()) < 4)
+    return std::nullopt;
+  return product;
+}
+
 namespace {
 
 class EntryEmitter {
 public:
   EntryEmitter(ModuleOp module, const ArrayKernel &kernel, const Tuning &tuning)
       : module(module), kernel(kernel), tuning(tuning), schedule(kernel),
-        product(kernel.asMatrixProduct()), loc(kernel.function->getLoc()),
+        product(getPackedProduct(kernel)), loc(kernel.function->getLoc()),
         name(getEntryName(SymbolTable::getSymbolName(kernel.function))) {}
 
   void emit();
@@ -85,6 +96,13 @@ static Value storeWords(Emitter &b, ArrayRef<Value> words) {
   return memory;
 }
 
+static Value isAvailable(Emitter &b, const InstructionSet &set) {
+  return arith::CmpIOp::create(
+      b, arith::CmpIPredicate::sge,
+      b.loadGlobal("ferry_rt_cpu_level", b.getI32Type()),
+      arith::ConstantIntOp::create(b, set.level, 32));
+}
+
 static FerryCpuElement getElementCode(Type type) {
   if (isa<ComplexType>(type))
     return getPartType(type).isF32() ? FerryCpuComplexFloat
@@ -110,8 +128,26 @@ void EntryEmitter::emitProductCall(const Box &box, const MatrixProduct &loops,
   addMatrix(box.inputs[loops.b], k, n);
   addMatrix(box.outputs.front(), m, n);
   Value element = arith::ConstantIntOp::create(
-      b, getElementCode(box.outputs.front().element), 32);
-  b.call("ferry_rt_cpu_matmul", {site, element, storeWords(b, words)});
+      b, getElementCode(box.inputs[loops.a].element), 32);
+  Value epilogue = LLVM::ZeroOp::create(b, b.getPointerType());
+  if (loops.hasEpilogue) {
+    auto emitFor = [&](const InstructionSet &set) {
+      return emitTask(b, set.name, set, [&](const Box &frame) {
+        emitProductEpilogue(frame, loops, set.vectorBytes / schedule.laneBytes);
+      });
+    };
+    Value task = emitFor(tuning.host);
+    for (const InstructionSet &set : tuning.tasks)
+      if (set.level != tuning.host.level)
+        task =
+            arith::SelectOp::create(b, isAvailable(b, set), emitFor(set), task);
+    // A `FerryCpuEpilogue`.
+    SmallVector<Value> frame = box.getFrameWords();
+    epilogue = storeWords(b, {emitDescription(b, frame.size()), task,
+                              storeWords(b, frame), b.index(m), b.index(n)});
+  }
+  b.call("ferry_rt_cpu_matmul",
+         {site, element, storeWords(b, words), epilogue});
 }
 
 Value EntryEmitter::emitTask(Emitter &caller, StringRef suffix,
@@ -179,11 +215,7 @@ void EntryEmitter::emitTaskCall(Box box, Value site) {
     });
     Value applies = isContiguous;
     if (set.level != tuning.host.level)
-      applies = b.both(applies,
-                       arith::CmpIOp::create(
-                           b, arith::CmpIPredicate::sge,
-                           b.loadGlobal("ferry_rt_cpu_level", b.getI32Type()),
-                           getLevel(set)));
+      applies = b.both(applies, isAvailable(b, set));
     task = arith::SelectOp::create(b, applies, better, task);
     level = arith::SelectOp::create(b, applies, getLevel(set), level);
   }

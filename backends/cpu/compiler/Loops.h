@@ -23,6 +23,9 @@ void emitReductionLoops(const Box &box, Width width);
 /// Reduces the box's partial results into its output.
 void emitFinishLoops(const Box &box);
 
+/// Runs the epilogue on a block of a matrix product, in the first partial view.
+void emitProductEpilogue(Box box, const MatrixProduct &product, unsigned lanes);
+
 inline void emitLoops(const Box &box, Width width) {
   if (box.schedule.kernel.accumulators.empty())
     emitMapLoops(box, width);

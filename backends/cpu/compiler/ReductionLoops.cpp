@@ -30,6 +30,7 @@ public:
 
   void emit(Width width);
   void emitFinish();
+  void emitEpilogue(unsigned columnLoop, unsigned lanes);
 
 private:
   void emitInOrder(unsigned outputs);
@@ -50,9 +51,11 @@ private:
   State stepEach(State state, Point point, unsigned along,
                  ArrayRef<Index> starts, unsigned lanes);
   void storeEach(const State &state, Point point, unsigned along,
-                 ArrayRef<Index> starts);
+                 ArrayRef<Index> starts, Index first);
   void storeResult(const Point &point, const State &state);
-  void storeOutputs(const Point &point, const State &state);
+  /// The lanes before `repeated`, if it is not null, have been stored already.
+  void storeOutputs(const Point &point, const State &state,
+                    Index repeated = {});
 
   Emitter &b;
   const Box &box;
@@ -64,7 +67,18 @@ private:
 
 } // namespace
 
-void ReductionEmitter::storeOutputs(const Point &point, const State &state) {
+/// Compares the number of each lane with `bound`, on integers of `bytes` each.
+static Value compareLanes(Emitter &b, arith::CmpIPredicate predicate,
+                          Value bound, unsigned lanes, unsigned bytes) {
+  Type type = b.getIntegerType(8 * bytes);
+  if (bound.getType() != type)
+    bound = arith::TruncIOp::create(b, type, bound);
+  return arith::CmpIOp::create(b, predicate, emitLaneNumbers(b, type, lanes),
+                               b.splat(bound, lanes));
+}
+
+void ReductionEmitter::storeOutputs(const Point &point, const State &state,
+                                    Index repeated) {
   unsigned lanes = countLanes(state[0][0]);
   auto getArgument = [&](BlockArgument argument) {
     for (auto [accumulator, value] : llvm::zip(kernel.accumulators, state))
@@ -73,27 +87,42 @@ void ReductionEmitter::storeOutputs(const Point &point, const State &state) {
     return box.getArgument(argument, point, lanes);
   };
   BodyEmitter epilogue(b, kernel.guards, lanes, getArgument);
-  for (auto [i, output] : llvm::enumerate(kernel.outputs))
-    box.outputs[i].store(b, point, vectorLoop,
-                         output.element ? epilogue.get(output.element)
-                                        : state[i]);
+  for (auto [i, output] : llvm::enumerate(kernel.outputs)) {
+    Lanes value = output.element ? epilogue.get(output.element) : state[i];
+    // The epilogue may read the output, and must not be applied twice.
+    if (repeated && kernel.hasEpilogueInputs()) {
+      Value isNew = lanes == 1 ? repeated.equals(b.index(0))
+                               : compareLanes(b, arith::CmpIPredicate::sge,
+                                              repeated.min(b.index(lanes)),
+                                              lanes, box.schedule.laneBytes);
+      for (auto [part, stored] :
+           llvm::zip(value, box.outputs[i].load(b, point, box.laneLoop, lanes)))
+        part = arith::SelectOp::create(b, isNew, part, stored);
+    }
+    box.outputs[i].store(b, point, box.laneLoop, value);
+  }
 }
 
 void ReductionEmitter::storeEach(const State &state, Point point,
-                                 unsigned along, ArrayRef<Index> starts) {
+                                 unsigned along, ArrayRef<Index> starts,
+                                 Index first) {
+  int64_t lanes = countLanes(state[0][0]);
   auto forEachCopy = [&](auto store) {
     for (auto [copy, start] : llvm::enumerate(starts)) {
       point[along] = start;
-      store(State(ArrayRef(state).slice(copy * all.size(), all.size())));
+      store(State(ArrayRef(state).slice(copy * all.size(), all.size())),
+            first + int64_t(copy) * lanes - start);
     }
   };
   auto toOutputs = [&] {
-    forEachCopy([&](const State &copy) { storeOutputs(point, copy); });
+    forEachCopy([&](const State &copy, Index repeated) {
+      storeOutputs(point, copy, repeated);
+    });
   };
   if (box.partials.empty())
     return toOutputs();
   b.branch(b.isNull(box.partials.front().data), toOutputs, [&] {
-    forEachCopy([&](const State &copy) {
+    forEachCopy([&](const State &copy, Index) {
       for (auto [view, value] : llvm::zip(box.partials, copy))
         view.store(b, point, vectorLoop, value);
     });
@@ -101,7 +130,7 @@ void ReductionEmitter::storeEach(const State &state, Point point,
 }
 
 void ReductionEmitter::storeResult(const Point &point, const State &state) {
-  storeEach(state, point, 0, point.front());
+  storeEach(state, point, 0, point.front(), point.front());
   if (box.flags && parallels.empty() && kernel.isSearch())
     b.store(
         b.choose(all.isSettled(state), b.index(FerryCpuSettled), b.index(0)),
@@ -155,7 +184,7 @@ void ReductionEmitter::emitInOrder(unsigned outputs) {
                            [&](const Point &at, const State &state) {
                              return stepEach(state, at, along, starts, 1);
                            });
-      storeEach(state, point, along, starts);
+      storeEach(state, point, along, starts, first);
     });
   });
 }
@@ -163,16 +192,6 @@ void ReductionEmitter::emitInOrder(unsigned outputs) {
 //===----------------------------------------------------------------------===//
 // The vector loop is a reduction
 //===----------------------------------------------------------------------===//
-
-/// Compares the number of each lane with `bound`, on integers of `bytes` each.
-static Value compareLanes(Emitter &b, arith::CmpIPredicate predicate,
-                          Value bound, unsigned lanes, unsigned bytes) {
-  Type type = b.getIntegerType(8 * bytes);
-  if (bound.getType() != type)
-    bound = arith::TruncIOp::create(b, type, bound);
-  return arith::CmpIOp::create(b, predicate, emitLaneNumbers(b, type, lanes),
-                               b.splat(bound, lanes));
-}
 
 /// A search needs no accumulators until it gets near its hit. Returns where the
 /// first tile with a hit starts, or `end`, which is a whole number of tiles on.
@@ -344,7 +363,7 @@ void ReductionEmitter::emitLanePerOutput(Width width) {
           forEachSlot(state, i - left,
                       [&](Value part, Value slot) { b.store(part, slot); });
         },
-        [&] { storeEach(state, point, vectorLoop, starts); });
+        [&] { storeEach(state, point, vectorLoop, starts, i); });
   };
 
   // An empty reduction still needs one sweep, to store its identity.
@@ -396,6 +415,19 @@ void ReductionEmitter::emitFinish() {
   });
 }
 
+void ReductionEmitter::emitEpilogue(unsigned columnLoop, unsigned lanes) {
+  Index length = box.extents[box.laneLoop];
+  box.forEachPoint(columnLoop, [&](Point point) {
+    b.loop(b.index(0), length, b.index(lanes), [&](Index i) {
+      Index start = point[box.laneLoop] =
+          lanes == 1 ? i : i.min(length - lanes);
+      storeOutputs(point,
+                   {box.partials.front().load(b, point, box.laneLoop, lanes)},
+                   lanes == 1 ? Index() : i - start);
+    });
+  });
+}
+
 void ReductionEmitter::emit(Width width) {
   bool isAcrossLanes = box.schedule.isReduction(vectorLoop);
   if (width.lanes == 1 || (!isAcrossLanes && reductions.size() > 1))
@@ -425,4 +457,32 @@ void cpu::emitReductionLoops(const Box &box, Width width) {
 
 void cpu::emitFinishLoops(const Box &box) {
   ReductionEmitter(box).emitFinish();
+}
+
+void cpu::emitProductEpilogue(Box box, const MatrixProduct &product,
+                              unsigned lanes) {
+  Emitter &b = box.b;
+  const ArrayKernel &kernel = box.schedule.kernel;
+  unsigned m = box.laneLoop = box.schedule.getPosition(product.m);
+  unsigned n = box.schedule.getPosition(product.n);
+  box.partials.front().strides[box.schedule.getPosition(product.k)] = {};
+  box.partials.front().strides[m] =
+      b.index(getBytes(box.partials.front().element));
+
+  Box contiguous = box;
+  Value isFast = box.reaches(m, lanes);
+  auto assume = [&](View &view, const Access &access) {
+    if (!access.isInMemory() || access.loops.back() != product.m)
+      return;
+    Index bytes = b.index(getBytes(view.element));
+    isFast =
+        b.both(isFast, std::exchange(view.strides[m], bytes).equals(bytes));
+  };
+  for (auto [view, access] : llvm::zip(contiguous.inputs, kernel.inputs))
+    if (kernel.isInEpilogue(access))
+      assume(view, access);
+  assume(contiguous.outputs.front(), kernel.outputs.front());
+  b.branch(
+      isFast, [&] { ReductionEmitter(contiguous).emitEpilogue(n, lanes); },
+      [&] { ReductionEmitter(box).emitEpilogue(n, 1); });
 }

@@ -39,7 +39,8 @@ static SmallVector<unsigned> getLeadingLoops(const ArrayKernel &kernel) {
     return llvm::to_vector(llvm::seq(kernel.getNumLoops()));
   ArrayRef<unsigned> output = kernel.outputs.front().loops;
   auto rate = [&](const Access &input) {
-    return std::tuple(input.loops.size(), input.isInMemory(),
+    return std::tuple(!kernel.isInEpilogue(input), input.loops.size(),
+                      input.isInMemory(),
                       !output.empty() && input.uses(output.back()));
   };
   return llvm::max_element(kernel.inputs,

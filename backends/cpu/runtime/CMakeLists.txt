@@ -1,5 +1,6 @@
 ferry_add_runtime_part(FerryCpuRuntime
   Loops.cpp
+  Matmul/Epilogue.cpp
   Matmul/Matmul.cpp
   Pack.cpp
   Processor.cpp

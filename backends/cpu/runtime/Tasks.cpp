@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Frame.h"
 #include "Memory.h"
 #include "Processor.h"
 #include "Profile.h"
@@ -19,20 +20,9 @@
 #include <cstdlib>
 
 using namespace ferry::rt;
+using cpu::Layout;
 
 namespace {
-
-/// Where things are in a kernel's frame.
-struct Layout {
-  const FerryCpuKernel &kernel;
-
-  static int extent(int loop) { return 1 + loop; }
-  int origin(int loop) const { return 1 + kernel.loops + loop; }
-  int view(int number) const {
-    return origin(kernel.loops) + number * (kernel.loops + 1);
-  }
-  int firstPartial() const { return kernel.inputs + kernel.outputs; }
-};
 
 /// A kernel's iteration space, cut into a grid of boxes.
 class Grid : Layout {

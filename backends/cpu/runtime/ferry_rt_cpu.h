@@ -109,8 +109,19 @@ struct FerryCpuProduct {
   struct FerryCpuMatrix a, b, c;
 };
 
+/* Takes the place of storing a product, of elements of at least four bytes, in
+ * c. `task` gets each finished block of it in its first partial view. */
+struct FerryCpuEpilogue {
+  const struct FerryCpuKernel *kernel;
+  FerryCpuTask task;
+  const int64_t *frame;
+  int64_t rowLoop, columnLoop;
+};
+
+/* `epilogue` may be null. */
 void ferry_rt_cpu_matmul(const char *site, int32_t element,
-                         const struct FerryCpuProduct *product);
+                         const struct FerryCpuProduct *product,
+                         const struct FerryCpuEpilogue *epilogue);
 
 /* After the site, these take the arguments of Flang's functions for the same
  * intrinsics, to which they leave what is not contiguous. */

@@ -103,7 +103,7 @@ static bool passes(FerryCpuElement element) {
       expected[i] = make<T>(std::is_class_v<T> ? -value : value, 3 * value);
     }
 
-    multiply<Isa>("test\0matmul", element, p);
+    multiply<Isa>("test\0matmul", element, p, nullptr);
     if (std::memcmp(c.data(), expected.data(), c.size() * sizeof(T)) != 0) {
       std::printf("element %d differs at %ld x %ld x %ld\n", element, m, n, k);
       return false;
@@ -133,7 +133,8 @@ static bool avoidsPairsForSubnormals() {
   Wide::usedBFloatPairs = false;
   multiply<Wide>("test\0matmul", FerryCpuBFloat16,
                  {n, n, n, view(a, n, n, false), view(b, n, n, false),
-                  view(c, n, n, false)});
+                  view(c, n, n, false)},
+                 nullptr);
   return !Wide::usedBFloatPairs;
 }
 

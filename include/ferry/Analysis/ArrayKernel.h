@@ -30,8 +30,8 @@ struct Access {
   mlir::Value tensor;
   /// The loop that runs along each dimension. The last is the fastest.
   llvm::SmallVector<unsigned> loops;
-  /// For an input, its element in the nest's body. For an output, its element
-  /// in the epilogue or the body, or null for the accumulator of its number.
+  /// Its element in the body or the epilogue. For an output, null stands for
+  /// the accumulator of its number.
   mlir::Value element = {};
   /// At most one for each loop. A later fill overrides an earlier one.
   llvm::SmallVector<Shift, 0> shifts = {};
@@ -56,6 +56,8 @@ struct MatrixProduct {
   unsigned m, n, k;
   /// Indices into the kernel's inputs.
   unsigned a, b;
+  /// Whether the output is other than the product, rounded to that type.
+  bool hasEpilogue;
 };
 
 struct ArrayKernel {
@@ -65,6 +67,10 @@ struct ArrayKernel {
   unsigned getNumLoops() const { return staticExtents.size(); }
   /// Whether the result is settled by the first element that the mask admits.
   bool isSearch() const;
+  bool isInEpilogue(const Access &input) const {
+    return mlir::Value(input.element).getParentBlock() != body;
+  }
+  bool hasEpilogueInputs() const { return isInEpilogue(inputs.back()); }
   auto getAccesses() const {
     return llvm::concat<const Access>(llvm::ArrayRef(inputs),
                                       llvm::ArrayRef(outputs));
@@ -74,6 +80,7 @@ struct ArrayKernel {
   mlir::FunctionOpInterface function;
   llvm::SmallVector<int64_t> staticExtents;
   llvm::SmallVector<bool> isReduction;
+  /// The nest's, and then the epilogue's.
   llvm::SmallVector<Access> inputs;
   /// All on the same loops.
   llvm::SmallVector<Access, 1> outputs;

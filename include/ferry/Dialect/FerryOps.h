@@ -18,10 +18,6 @@ namespace ferry {
 /// The name of the nested module that holds a program's kernels.
 constexpr llvm::StringLiteral kernelModuleName = "kernels";
 
-/// Marks a host whose procedures keep their locals in static memory, as with
-/// -fno-automatic, so that even pure ones cannot run on several threads.
-constexpr llvm::StringLiteral staticLocalsAttrName = "ferry.static_locals";
-
 /// Marks a kernel that never gets an output as an input too.
 constexpr llvm::StringLiteral outOfPlaceAttrName = "ferry.out_of_place";
 

@@ -297,11 +297,31 @@ Value KernelBuilder::liftShift(Operation *op) {
   return shift(addInput(array), rank - along, amount, fill);
 }
 
+/// Narrower types and mixed ones need conversions that the product does best.
+static bool canHaveEpilogue(Operation *op) {
+  if (!isa_and_present<hlfir::MatmulOp>(op) ||
+      !llvm::hasNItems(op->getUsers(), 2))
+    return false;
+  Type type = hlfir::getFortranElementType(op->getResult(0).getType());
+  auto isOfType = [&](Type operand) {
+    return hlfir::getFortranElementType(operand) == type;
+  };
+  return convertScalarType(type) == type &&
+         (isa<ComplexType>(type) || type.getIntOrFloatBitWidth() >= 32) &&
+         llvm::all_of(op->getOperandTypes(), isOfType);
+}
+
 Value KernelBuilder::liftArray(Value array) {
   if (Value known = tensors.lookup(array))
     return known;
   array = skipExactlyOnce(array);
   Operation *producer = array.getDefiningOp();
+  if (takesProduct && !isReordering && canHaveEpilogue(producer)) {
+    takesProduct = false;
+    kernel.absorbed.insert(producer);
+    llvm::SaveAndRestore reordering(isReordering, true);
+    return tensors[array] = liftProduct(*this, producer);
+  }
   // Flang reads this in place, where a kernel would need a temporary.
   if (isa_and_present<hlfir::ReshapeOp>(producer) && !findInput(array))
     return refuse("kernels cannot read through this reshape");

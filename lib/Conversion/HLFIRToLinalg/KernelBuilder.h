@@ -70,6 +70,8 @@ public:
 
   /// The host's, for finding elemental functions.
   mlir::SymbolTable &symbols;
+  /// Whether the kernel can still take in a matmul, and be its epilogue.
+  bool takesProduct = false;
 
 private:
   mlir::Value liftVariable(mlir::Value array);
@@ -91,6 +93,9 @@ private:
 
 /// Whether `index` names the element at an elemental's `position`.
 bool isAtPosition(mlir::Value index, mlir::Value position);
+
+/// The tensor for an hlfir.matmul whose operands have its element type.
+mlir::Value liftProduct(KernelBuilder &kernel, mlir::Operation *matmul);
 
 /// The tensor for an hlfir.elemental.
 mlir::Value liftElemental(KernelBuilder &kernel, mlir::Operation *elemental);

@@ -110,6 +110,7 @@ static std::string makePlan(Operation *op, SymbolTable &symbols, Plan &plan) {
   }
 
   KernelBuilder b(op->getLoc(), symbols);
+  b.takesProduct = isa<hlfir::ElementalOp>(op);
   std::optional<LiftedKernel> kernel;
   if (auto matmul = dyn_cast<hlfir::MatmulOp>(op))
     kernel = liftMatmul(b, matmul);
@@ -250,6 +251,12 @@ Outcome Lifter::lift(Operation *op, StringRef name) {
                     variable);
   };
 
+  for (Operation *absorbed : first.absorbed) {
+    if (isa<hlfir::MatmulOp>(absorbed)) {
+      b.operation = "matmul";
+      checkShapes(b, absorbed);
+    }
+  }
   Value result = op == assign ? assign.getRhs() : op->getResult(0);
   Extents extents = isIntrinsic ? checkShapes(b, op)
                                 : b.getExtents(hlfir::Entity(result).isScalar()

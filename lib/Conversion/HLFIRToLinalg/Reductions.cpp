@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -71,13 +72,13 @@ void ReductionNest::addResult(Type hostType, unsigned accumulator,
   });
 }
 
-LiftedKernel ReductionNest::finish() {
+ValueRange
+ReductionNest::createNest(function_ref<Value(size_t, Type)> getTensor) {
   linalg::YieldOp::create(b, nextValues);
   SmallVector<Value> inits;
   for (auto [i, step] : llvm::enumerate(steps)) {
     Type type = step.term.getType();
-    Value tensor = needsEpilogue ? kernel.createEmptyLike(outputs.front(), type)
-                                 : outputs[i];
+    Value tensor = getTensor(i, type);
     inits.push_back(
         linalg::FillOp::create(
             kernel, buildIdentity(kernel, step.combiner, type), tensor)
@@ -92,13 +93,27 @@ LiftedKernel ReductionNest::finish() {
   auto nest = linalg::GenericOp::create(kernel, ValueRange(inits).getTypes(),
                                         inputs, inits, maps, iterators);
   nest.getRegion().push_back(body.release());
+  return nest.getResults();
+}
+
+Value ReductionNest::sumProducts(Operation *op, Value x, Value y, Value init) {
+  flags = getKernelFlags(op);
+  accumulate(Combiner::Sum, buildMultiply(b, x, y, flags), {});
+  return createNest([&](size_t, Type) { return init; }).front();
+}
+
+LiftedKernel ReductionNest::finish() {
+  ValueRange results = createNest([&](size_t i, Type type) {
+    return needsEpilogue ? kernel.createEmptyLike(outputs.front(), type)
+                         : outputs[i];
+  });
   if (!needsEpilogue)
-    return kernel.finish(nest.getResults());
+    return kernel.finish(results);
 
   unsigned rank = outputMap.getNumResults();
   auto epilogue = linalg::GenericOp::create(
-      kernel, ValueRange(outputs).getTypes(), nest.getResults(), outputs,
-      SmallVector<AffineMap>(inits.size() + outputs.size(),
+      kernel, ValueRange(outputs).getTypes(), results, outputs,
+      SmallVector<AffineMap>(results.size() + outputs.size(),
                              b.getMultiDimIdentityMap(rank)),
       SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
       [&](OpBuilder &builder, Location loc, ValueRange elements) {
@@ -415,8 +430,11 @@ static Value liftReusedOperand(KernelBuilder &b, Value operand) {
   return b.addInput(source) ? b.liftArray(operand) : nullptr;
 }
 
-std::optional<LiftedKernel> ferry::liftMatmul(KernelBuilder &b,
-                                              hlfir::MatmulOp op) {
+/// Calls `finish` with the nest, an element of each operand, and a tensor of
+/// the product's shape.  Does not if the kernel refuses.
+static void
+buildMatmul(KernelBuilder &b, hlfir::MatmulOp op,
+            function_ref<void(ReductionNest &, Value, Value, Value)> finish) {
   bool hasRows = hlfir::Entity(op.getLhs()).getRank() == 2;
   bool hasColumns = hlfir::Entity(op.getRhs()).getRank() == 2;
   auto lift = [&](Value operand, bool isReused) {
@@ -425,7 +443,7 @@ std::optional<LiftedKernel> ferry::liftMatmul(KernelBuilder &b,
   Value lhs = lift(op.getLhs(), hasColumns);
   Value rhs = lhs ? lift(op.getRhs(), hasRows) : nullptr;
   if (!rhs)
-    return std::nullopt;
+    return;
 
   // c(m,n) = a(m,k) * b(k,n), less the loops that a vector lacks.
   unsigned loops = 0;
@@ -440,6 +458,30 @@ std::optional<LiftedKernel> ferry::liftMatmul(KernelBuilder &b,
   };
   ReductionNest nest(b, getMap(n, m));
   Value x = nest.read(lhs, getMap(k, m));
-  nest.addProducts(op, x, nest.read(rhs, getMap(n, k)));
-  return nest.finish();
+  SmallVector<OpFoldResult> extents;
+  if (hasColumns)
+    extents.push_back(tensor::getMixedSize(b, b.getLoc(), rhs, 0));
+  if (hasRows)
+    extents.push_back(tensor::getMixedSize(b, b.getLoc(), lhs, 1));
+  finish(nest, x, nest.read(rhs, getMap(n, k)),
+         tensor::EmptyOp::create(b, extents, x.getType()));
+}
+
+std::optional<LiftedKernel> ferry::liftMatmul(KernelBuilder &b,
+                                              hlfir::MatmulOp op) {
+  std::optional<LiftedKernel> kernel;
+  buildMatmul(b, op, [&](ReductionNest &nest, Value x, Value y, Value) {
+    nest.addProducts(op, x, y);
+    kernel = nest.finish();
+  });
+  return kernel;
+}
+
+Value ferry::liftProduct(KernelBuilder &kernel, Operation *matmul) {
+  Value product;
+  buildMatmul(kernel, cast<hlfir::MatmulOp>(matmul),
+              [&](ReductionNest &nest, Value x, Value y, Value init) {
+                product = nest.sumProducts(matmul, x, y, init);
+              });
+  return product;
 }

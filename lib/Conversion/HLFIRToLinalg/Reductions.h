@@ -25,6 +25,11 @@ public:
   /// Adds an output for `op`, a matmul or dot_product, with these elements.
   void addProducts(mlir::Operation *op, mlir::Value x, mlir::Value y);
 
+  /// The same, but gives the sums in a tensor like `init` for the kernel to
+  /// use.
+  mlir::Value sumProducts(mlir::Operation *op, mlir::Value x, mlir::Value y,
+                          mlir::Value init);
+
   LiftedKernel finish();
 
 private:
@@ -32,6 +37,10 @@ private:
   using Finish = std::function<mlir::Value(mlir::ImplicitLocOpBuilder &,
                                            mlir::ValueRange)>;
 
+  /// Starts each accumulator in the tensor that `getTensor` gives for its
+  /// number.
+  mlir::ValueRange
+  createNest(llvm::function_ref<mlir::Value(size_t, mlir::Type)> getTensor);
   /// Returns the number of the new accumulator. `mask` may be null.
   unsigned accumulate(Combiner combiner, mlir::Value term, mlir::Value mask);
   void addResult(mlir::Type hostType, unsigned accumulator, Finish finish = {});

@@ -90,6 +90,16 @@ contains
     c = transpose(ct) + transpose(ct)
     call check('transposed both', m, c, 2 * expected)
 
+#if KIND != 3
+    c = c - matmul(a, b)
+    call check('in place', m, c, expected)
+    c = matmul(transpose(at), b) + c + transpose(ct)
+    call check('epilogue', m, c, 3 * expected)
+
+    if (size(c) == 0) return
+    c(:, 1) = c(:, 1) - matmul(a, b(:, 1))
+    call check('vector in place', m, c(:, 1), 2 * expected(:, 1))
+#endif
     if (size(c) == 0) return
     c(:, 1) = matmul(a, b(:, 1))
     call check('matrix by vector', m, c(:, 1), expected(:, 1))

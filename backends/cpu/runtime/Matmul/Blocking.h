@@ -8,6 +8,7 @@
 #ifndef FERRY_CPU_RUNTIME_MATMUL_BLOCKING_H
 #define FERRY_CPU_RUNTIME_MATMUL_BLOCKING_H
 
+#include "Epilogue.h"
 #include "Packing.h"
 #include "Processor.h"
 #include "Threads.h"
@@ -72,11 +73,13 @@ public:
 
   /// If `wantsSums`, `p.c` takes unnarrowed sums in columns of `getSumsColumn`.
   BlockedProduct(const char *site, const FerryCpuProduct &p, int64_t depth,
-                 bool wantsSums = false)
-      : p(p), depth(depth) {
+                 Epilogue epilogue, bool wantsSums = false)
+      : p(p), depth(depth), epilogue(epilogue),
+        bufferedColumns(epilogue.code ? 192 : bufferedExtent) {
     bool fillsVector = p.m * Format::parts >= Format::lanes;
-    buffersC = !wantsSums && !(Format::columnsAreSums && fillsVector &&
-                               p.c.rowStride == elementBytes);
+    buffersC = epilogue.code ||
+               (!wantsSums && !(Format::columnsAreSums && fillsVector &&
+                                p.c.rowStride == elementBytes));
     bool isSmallA = p.m * depth * elementBytes <= 16 << 10;
     packsA =
         !(Format::isPlain && fillsVector && p.a.rowStride == elementBytes &&
@@ -95,7 +98,7 @@ public:
     auto bounded = [](int64_t extent, int64_t limit) {
       return std::min(extent, limit + tileRows);
     };
-    int64_t columns = bounded(p.n, bufferedExtent);
+    int64_t columns = bounded(p.n, bufferedColumns);
     sumsColumn = getSumsColumn(bounded(p.m, bufferedExtent));
     int64_t aBytes =
         packsA ? getSumsColumn(bounded(p.m, blockRows)) * Format::steps(depth)
@@ -111,7 +114,7 @@ public:
   }
 
   void run() {
-    int64_t columns = packsB || buffersC ? bufferedExtent : p.n;
+    int64_t columns = packsB || buffersC ? bufferedColumns : p.n;
     forEachPart(p.n, columns, tileColumns, [&](int64_t j, int64_t n) {
       forEachPart(p.m, buffersC ? bufferedExtent : p.m, tileRows,
                   [&](int64_t i, int64_t m) { multiplyRegion(i, m, j, n); });
@@ -150,7 +153,9 @@ private:
                       subMatrix(target, row, 0), rows, n, k, done > 0);
       });
     }
-    if (buffersC)
+    if (epilogue.code)
+      epilogue.apply(sums, sumsColumn, i, m, j, n);
+    else if (buffersC)
       storeSums<Format>(sums, sumsColumn, m, n, c);
   }
 
@@ -191,6 +196,9 @@ private:
 
   const FerryCpuProduct &p;
   int64_t depth;
+  Epilogue epilogue;
+  /// Fewer for an epilogue, which should find its block still in the caches.
+  int64_t bufferedColumns;
   int64_t blockRows;
   bool packsA, packsB, buffersC;
   char *packedA = nullptr;

@@ -10,7 +10,8 @@ namespace ferry::rt::cpu {
 /// Returns the number of threads used. Level.cpp defines one instance.
 template <FerryCpuLevel Level>
 int multiplyAtLevel(const char *site, FerryCpuElement element,
-                    const FerryCpuProduct &product);
+                    const FerryCpuProduct &product,
+                    const FerryCpuEpilogue *epilogue);
 
 } // namespace ferry::rt::cpu
 

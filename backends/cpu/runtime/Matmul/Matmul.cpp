@@ -17,9 +17,10 @@ static constexpr decltype(&multiplyAtLevel<FerryCpuBaseline>) byLevel[] = {
 };
 
 void ferry_rt_cpu_matmul(const char *site, int32_t element,
-                         const FerryCpuProduct *product) {
+                         const FerryCpuProduct *product,
+                         const FerryCpuEpilogue *epilogue) {
   int32_t level = ferry_rt_cpu_level;
   ProfiledCall call(site, "cpu", getLevelName(level));
-  call.setThreads(
-      byLevel[level](site, static_cast<FerryCpuElement>(element), *product));
+  call.setThreads(byLevel[level](site, static_cast<FerryCpuElement>(element),
+                                 *product, epilogue));
 }

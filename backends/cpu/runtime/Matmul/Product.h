@@ -36,7 +36,8 @@ bool multiplyAsOneTile(const FerryCpuProduct &p) {
 /// With a small C and a long k, the work to share is along k. The cuts depend
 /// on the shape alone, and their results are added in pairs.
 template <typename Format>
-int multiplyInSlabs(const char *site, const FerryCpuProduct &p, int64_t slabs,
+int multiplyInSlabs(const char *site, const FerryCpuProduct &p,
+                    const FerryCpuEpilogue *epilogue, int64_t slabs,
                     int threads) {
   using Sum = typename Format::Sum;
   int64_t depth = chooseDepth<Format>(p);
@@ -57,7 +58,7 @@ int multiplyInSlabs(const char *site, const FerryCpuProduct &p, int64_t slabs,
           subMatrix(p.a, 0, begin),
           subMatrix(p.b, begin, 0),
           {sums + slab * slabBytes, Format::parts * sizeof(Sum), column}};
-      BlockedProduct<Format>(site, part, depth, /*wantsSums=*/true).run();
+      BlockedProduct<Format>(site, part, depth, {}, /*wantsSums=*/true).run();
     }
   });
 
@@ -67,7 +68,10 @@ int multiplyInSlabs(const char *site, const FerryCpuProduct &p, int64_t slabs,
     for (int64_t slab = 0; slab + distance < slabs; slab += 2 * distance)
       for (int64_t i = slab * count; i < (slab + 1) * count; ++i)
         total[i] += total[i + distance * count];
-  storeSums<Format>(sums, column, p.m, p.n, p.c);
+  if (epilogue)
+    Epilogue{epilogue}.apply(sums, column, 0, p.m, 0, p.n);
+  else
+    storeSums<Format>(sums, column, p.m, p.n, p.c);
   std::free(sums);
   return threads;
 }
@@ -75,7 +79,7 @@ int multiplyInSlabs(const char *site, const FerryCpuProduct &p, int64_t slabs,
 /// Gives each thread one rectangle of C.
 template <typename Format>
 int multiplyInRectangles(const char *site, const FerryCpuProduct &p,
-                         int threads) {
+                         const FerryCpuEpilogue *epilogue, int threads) {
   constexpr int64_t rowUnit = cacheLineBytes / sizeof(typename Format::Lane);
   constexpr int64_t columnUnit = 2;
   int64_t depth = chooseDepth<Format>(p);
@@ -106,19 +110,20 @@ int multiplyInRectangles(const char *site, const FerryCpuProduct &p,
                          subMatrix(p.a, i, 0),
                          subMatrix(p.b, 0, j),
                          subMatrix(p.c, i, j)};
-    BlockedProduct<Format>(site, part, depth).run();
+    BlockedProduct<Format>(site, part, depth, {epilogue, i, j}).run();
   });
 }
 
 template <typename Format>
-int multiplyAs(const char *site, const FerryCpuProduct &p) {
-  if (multiplyAsOneTile<Format>(p))
+int multiplyAs(const char *site, const FerryCpuProduct &p,
+               const FerryCpuEpilogue *epilogue) {
+  if (!epilogue && multiplyAsOneTile<Format>(p))
     return 1;
   // A core finishes about four vector operations in a nanosecond.
   int64_t nanoseconds = divideCeil(p.m * Format::parts, Format::lanes) * p.n *
                         Format::steps(p.k) / 4;
   if (nanoseconds < 2 * nanosecondsPerThread) {
-    BlockedProduct<Format>(site, p, chooseDepth<Format>(p)).run();
+    BlockedProduct<Format>(site, p, chooseDepth<Format>(p), {epilogue}).run();
     return 1;
   }
   int threads = chooseThreads(nanoseconds);
@@ -127,8 +132,9 @@ int multiplyAs(const char *site, const FerryCpuProduct &p) {
   int64_t side = std::max(p.m, p.n);
   int64_t slabs = std::min(p.k / std::max(leastSlab, 8 * side), mostSlabs);
   if (side <= smallExtent && slabs >= 2)
-    return multiplyInSlabs<Format>(site, p, slabs & ~int64_t{1}, threads);
-  return multiplyInRectangles<Format>(site, p, threads);
+    return multiplyInSlabs<Format>(site, p, epilogue, slabs & ~int64_t{1},
+                                   threads);
+  return multiplyInRectangles<Format>(site, p, epilogue, threads);
 }
 
 /// Whether every element is zero or lies within 2^-48 and 2^48. Sums of
@@ -154,14 +160,15 @@ bool isModerate(FerryCpuMatrix matrix, int64_t rows, int64_t columns) {
 }
 
 template <typename Isa>
-int multiplyBFloats(const char *site, const FerryCpuProduct &p) {
+int multiplyBFloats(const char *site, const FerryCpuProduct &p,
+                    const FerryCpuEpilogue *epilogue) {
   // The instruction is used only where its departures from IEEE cannot show,
   // and where the product is large enough to pay for finding that out.
   if constexpr (Isa::hasBFloatPairs)
     if (std::min(p.m, p.n) >= 32 && std::fegetround() == FE_TONEAREST &&
         isModerate<Isa>(p.a, p.m, p.k) && isModerate<Isa>(p.b, p.k, p.n))
-      return multiplyAs<Pairs<Isa, BFloat16, float>>(site, p);
-  return multiplyAs<WidenedBFloat<Isa>>(site, p);
+      return multiplyAs<Pairs<Isa, BFloat16, float>>(site, p, epilogue);
+  return multiplyAs<WidenedBFloat<Isa>>(site, p, epilogue);
 }
 
 template <typename Isa, typename Element>
@@ -172,26 +179,26 @@ using NarrowInteger =
 /// Integers are unsigned here, so that they wrap.
 template <typename Isa>
 int multiply(const char *site, FerryCpuElement element,
-             const FerryCpuProduct &p) {
+             const FerryCpuProduct &p, const FerryCpuEpilogue *epilogue) {
   switch (element) {
   case FerryCpuInt8:
-    return multiplyAs<NarrowInteger<Isa, uint8_t>>(site, p);
+    return multiplyAs<NarrowInteger<Isa, uint8_t>>(site, p, epilogue);
   case FerryCpuInt16:
-    return multiplyAs<NarrowInteger<Isa, uint16_t>>(site, p);
+    return multiplyAs<NarrowInteger<Isa, uint16_t>>(site, p, epilogue);
   case FerryCpuInt32:
-    return multiplyAs<Single<Isa, uint32_t>>(site, p);
+    return multiplyAs<Single<Isa, uint32_t>>(site, p, epilogue);
   case FerryCpuInt64:
-    return multiplyAs<Single<Isa, uint64_t>>(site, p);
+    return multiplyAs<Single<Isa, uint64_t>>(site, p, epilogue);
   case FerryCpuBFloat16:
-    return multiplyBFloats<Isa>(site, p);
+    return multiplyBFloats<Isa>(site, p, epilogue);
   case FerryCpuFloat:
-    return multiplyAs<Single<Isa, float>>(site, p);
+    return multiplyAs<Single<Isa, float>>(site, p, epilogue);
   case FerryCpuDouble:
-    return multiplyAs<Single<Isa, double>>(site, p);
+    return multiplyAs<Single<Isa, double>>(site, p, epilogue);
   case FerryCpuComplexFloat:
-    return multiplyAs<Complex<Isa, float>>(site, p);
+    return multiplyAs<Complex<Isa, float>>(site, p, epilogue);
   case FerryCpuComplexDouble:
-    return multiplyAs<Complex<Isa, double>>(site, p);
+    return multiplyAs<Complex<Isa, double>>(site, p, epilogue);
   }
   __builtin_unreachable();
 }

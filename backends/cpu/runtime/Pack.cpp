@@ -79,7 +79,7 @@ int CountedMask::forEachPiece(Visit visit) const {
         visit(static_cast<const decltype(logical) *>(mask.base_addr), i,
               partBegin(size, i, pieces), partBegin(size, i + 1, pieces));
       };
-      mask.elem_len == 1 ? run(uint8_t()) : run(uint32_t());
+      mask.elem_len == 1 ? run(uint8_t(0)) : run(uint32_t(0));
     }
   });
 }

@@ -344,6 +344,36 @@ static void raiseReshape(HostBuilder &b, hlfir::ReshapeOp reshape) {
   reshape.erase();
 }
 
+/// A column times a row has nothing to sum, so it fuses as elementwise work.
+static void raiseOuterProduct(HostBuilder &b, hlfir::MatmulOp matmul) {
+  auto type = cast<hlfir::ExprType>(matmul.getType());
+  Type element = type.getEleTy();
+  auto hasUnitExtent = [&](Value factor, unsigned dim) {
+    auto array = cast<fir::SequenceType>(
+        hlfir::getFortranElementOrSequenceType(factor.getType()));
+    return array.getEleTy() == element && array.getShape()[dim] == 1;
+  };
+  if (type.getRank() != 2 || !(element.isF32() || element.isF64()) ||
+      !hasUnitExtent(matmul.getLhs(), 1) ||
+      !hasUnitExtent(matmul.getRhs(), 0) ||
+      matmul->getParentOfType<hlfir::OrderedAssignmentTreeOpInterface>())
+    return;
+  matmul.replaceAllUsesWith(createElemental(
+      b, element, b.getExtents(matmul), type,
+      [&](fir::FirOpBuilder &body, ValueRange at) -> Value {
+        Value one = body.createIntegerConstant(b.loc, b.getIndexType(), 1);
+        Value x = hlfir::loadElementAt(
+            b.loc, body, hlfir::Entity(matmul.getLhs()), {at[0], one});
+        Value y = hlfir::loadElementAt(
+            b.loc, body, hlfir::Entity(matmul.getRhs()), {one, at[1]});
+        // A sum starts at +0, which settles the sign of a zero product.
+        return arith::AddFOp::create(
+            body, b.loc, arith::MulFOp::create(body, b.loc, x, y),
+            body.createRealZeroConstant(b.loc, element));
+      }));
+  matmul.erase();
+}
+
 static void addBoundary(HostBuilder &b, hlfir::EOShiftOp shift) {
   if (!shift.getBoundary() && isLiftable(shift.getArray()))
     shift.getBoundaryMutable().assign(fir::factory::createZeroValue(
@@ -357,6 +387,8 @@ static void raise(HostBuilder &b, Operation *op) {
   }
   if (auto shift = dyn_cast<hlfir::EOShiftOp>(op))
     return addBoundary(b, shift);
+  if (auto matmul = dyn_cast<hlfir::MatmulOp>(op))
+    return raiseOuterProduct(b, matmul);
   auto call = cast<fir::CallOp>(op);
   StringRef name =
       call.getCallee() ? call.getCallee()->getLeafReference().getValue() : "";
@@ -389,8 +421,9 @@ struct RaiseIntrinsics : ferry::impl::RaiseIntrinsicsBase<RaiseIntrinsics> {
       return found;
     };
 
-    for (Operation *op : collect(
-             llvm::IsaPred<fir::CallOp, hlfir::ReshapeOp, hlfir::EOShiftOp>)) {
+    for (Operation *op :
+         collect(llvm::IsaPred<fir::CallOp, hlfir::ReshapeOp, hlfir::EOShiftOp,
+                               hlfir::MatmulOp>)) {
       HostBuilder b(op, "", kinds, symbols);
       raise(b, op);
     }

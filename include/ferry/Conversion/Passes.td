@@ -8,8 +8,8 @@ include "mlir/Pass/PassBase.td"
 def RaiseIntrinsics : Pass<"ferry-raise-intrinsics", "mlir::ModuleOp"> {
   let summary = "Turn calls of Flang's runtime back into array operations";
   let description = [{
-    `spread` and `reshape` become elementals, the reductions become
-    `ferry.reduce`, and `pack` and `unpack` call Ferry's runtime instead.
+    `spread`, `reshape` and outer products become elementals, the reductions
+    become `ferry.reduce`, and `pack` and `unpack` call Ferry's runtime instead.
   }];
   let dependentDialects = ["ferry::FerryDialect"];
 }

@@ -1,8 +1,8 @@
 //===- GuardShifts.cpp - Keep the shifts that Flang compiles right --------===//
 //
-// Flang 22 inlines `cshift` and `eoshift` from -O1 on. The inlined code takes
-// the lower bounds of a descriptor to be 1, wraps a negative shift with an
-// addition marked `nuw`, and is misplaced by `where` and `forall`.
+// Flang 22 inlines `cshift`, `eoshift` and `reshape` from -O1 on. The inlined
+// code is right only for lower bounds of 1, wraps a negative shift with an
+// addition marked `nuw`, and its shifts are misplaced by `where` and `forall`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,10 +22,12 @@ namespace ferry {
 
 using namespace mlir;
 
-/// A shift's result does not depend on the bounds of its array.
+/// The results of these intrinsics do not depend on their arguments' bounds.
 static void dropLowerBounds(OpOperand &array) {
   Type type = array.get().getType();
-  if (!isa<fir::BoxType>(type))
+  hlfir::Entity entity(array.get());
+  if (!isa<fir::BaseBoxType>(type) || !entity.isArray() ||
+      (array.getOperandNumber() > 0 && entity.mayBeOptional()))
     return;
   OpBuilder b(array.getOwner());
   Location loc = array.getOwner()->getLoc();
@@ -35,8 +37,9 @@ static void dropLowerBounds(OpOperand &array) {
   SmallVector<Value> ones(rank, arith::ConstantIndexOp::create(b, loc, 1));
   Value bounds = fir::ShiftOp::create(
       b, loc, fir::ShiftType::get(b.getContext(), rank), ones);
-  array.set(fir::ReboxOp::create(b, loc, fir::BoxType::get(elements),
-                                 array.get(), bounds, /*slice=*/Value()));
+  array.set(fir::ReboxOp::create(
+      b, loc, fir::wrapInClassOrBoxType(elements, entity.isPolymorphic()),
+      array.get(), bounds, /*slice=*/Value()));
 }
 
 static void makeShiftPositive(hlfir::CShiftOp op) {
@@ -89,10 +92,12 @@ struct GuardShifts : ferry::impl::GuardShiftsBase<GuardShifts> {
   void runOnOperation() override {
     bool isInConstruct = false;
     getOperation().walk([&](Operation *op) {
-      if (!isa<hlfir::CShiftOp, hlfir::EOShiftOp>(op))
+      bool isShift = isa<hlfir::CShiftOp, hlfir::EOShiftOp>(op);
+      if (!isShift && !isa<hlfir::ReshapeOp>(op))
         return;
-      dropLowerBounds(op->getOpOperand(0));
-      if (op->getParentOfType<hlfir::OrderedAssignmentTreeOpInterface>())
+      llvm::for_each(op->getOpOperands(), dropLowerBounds);
+      if (isShift &&
+          op->getParentOfType<hlfir::OrderedAssignmentTreeOpInterface>())
         isInConstruct = true;
     });
     OpPassManager passes = lowerConstructs();

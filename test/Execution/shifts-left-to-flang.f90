@@ -1,4 +1,4 @@
-! Shifts that are not kernels are right at any bounds, sign and place.
+! Shifts and reshapes that are not kernels are right at any bounds, sign and place.
 ! RUN: %fresh && ferry -O2 %s -o program && ./program
 program shifts
   implicit none
@@ -39,6 +39,11 @@ contains
       t = 0
     end where
     if (any(t /= merge(q, 0, q < -6))) error stop 4
+
+    q = spread(old, 1, n)
+    t = spread(old, 2, n)
+    where (t > 6) t = reshape(q, [n, n])
+    if (any(t /= merge(q, spread(old, 2, n), spread(old, 2, n) > 6))) error stop 5
     deallocate (p, q)
   end subroutine
 end program

@@ -17,9 +17,9 @@ def RaiseIntrinsics : Pass<"ferry-raise-intrinsics", "mlir::ModuleOp"> {
 def GuardShifts : Pass<"ferry-guard-shifts", "mlir::ModuleOp"> {
   let summary = "Keep Flang from miscompiling the shifts that are left to it";
   let description = [{
-    The array of a `cshift` or `eoshift` gets lower bounds of 1, and a `cshift`
-    an amount that is not negative. If a shift is in a `where` or `forall`,
-    those are lowered before Flang inlines it.
+    The arguments of `cshift`, `eoshift` and `reshape` get lower bounds of 1, and
+    a `cshift` an amount that is not negative. If a shift is in a `where` or
+    `forall`, those are lowered before Flang inlines it.
   }];
 }
 

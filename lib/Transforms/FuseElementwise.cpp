@@ -31,12 +31,17 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
     for (OpOperand *input : consumer.getDpsInputOperands()) {
       if (!linalg::areElementwiseOpsFusable(input))
         continue;
+      Operation *producer = input->get().getDefiningOp();
       FailureOr<linalg::ElementwiseOpFusionResult> fused =
           linalg::fuseElementwiseOps(rewriter, input);
       if (failed(fused))
         continue;
       rewriter.replaceOp(consumer, fused->fusedOp->getResults().take_back(
                                        consumer.getNumResults()));
+      // Left behind, it would count as a user of its own inputs.
+      if (producer->use_empty())
+        rewriter.eraseOp(producer);
+
       return success();
     }
     return failure();
@@ -45,26 +50,33 @@ struct FuseProducer : OpRewritePattern<linalg::GenericOp> {
 
 struct FuseElementwise : ferry::impl::FuseElementwiseBase<FuseElementwise> {
   LogicalResult initialize(MLIRContext *context) override {
-    RewritePatternSet set(context);
-    set.add<FuseProducer>(context);
-    linalg::populateEraseUnusedOperandsAndResultsPatterns(set);
-    // Extents of intermediate tensors must not keep their producers alive.
-    memref::populateResolveRankedShapedTypeResultDimsPatterns(set);
-    patterns = std::move(set);
+    // A query of its extents would make fusion keep a producer's result, and
+    // an unused input may be all that bounds a loop once its user is fused.
+    // So each stage adds patterns to the one before.
+    for (auto [index, stage] : llvm::enumerate(stages)) {
+      RewritePatternSet set(context);
+      memref::populateResolveRankedShapedTypeResultDimsPatterns(set);
+      if (index > 0)
+        set.add<FuseProducer>(context);
+      if (index > 1)
+        linalg::populateEraseUnusedOperandsAndResultsPatterns(set);
+      stage = std::move(set);
+    }
     return success();
   }
 
   void runOnOperation() override {
     // Folding `sum(0 * a)` would leave no step to recognise.
     auto config = GreedyRewriteConfig().enableFolding(false);
-    if (failed(applyPatternsGreedily(getOperation(), patterns, config)))
-      return signalPassFailure();
+    for (const FrozenRewritePatternSet &stage : stages)
+      if (failed(applyPatternsGreedily(getOperation(), stage, config)))
+        return signalPassFailure();
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, getOperation());
   }
 
-  FrozenRewritePatternSet patterns;
+  std::array<FrozenRewritePatternSet, 3> stages;
 };
 
 } // namespace

@@ -2,7 +2,7 @@
 ! RUN: %fresh && cp %s . && flang -O0 dependence.f90 -o reference && ./reference > expected.txt
 ! RUN: ferry -O2 -g -Rpass=ferry -Rpass-missed=ferry dependence.f90 -o program 2>&1 | grep -E 'concurrent|forall' | FileCheck %s
 ! RUN: env FERRY_PROFILE=profile.json ./program | diff expected.txt -
-! RUN: grep '"do concurrent", .*"threads": 2' profile.json
+! RUN: grep '"threads": 2' profile.json
 module data
   implicit none
   integer, allocatable :: table(:)

@@ -227,6 +227,10 @@ LoopOutcome LoopLifter::finish(HostBuilder &b, Nest &nest,
   Dependences dependences =
       analyzeNest(nest.loops, original, symbols, nest.declared);
   LoopOutcome outcome{dependences.obstacle, describeScalars(dependences)};
+  // These read everything before they write, which no loop order can honour.
+  if (outcome.refusal.empty() && !isa<fir::DoConcurrentOp>(original) &&
+      llvm::is_contained(dependences.isParallel, false))
+    outcome.refusal = "it reads other elements of an array that it defines";
   if (outcome.refusal.empty())
     outcome.refusal = whyNotOutline(nest.loops);
   Value nanoseconds = outcome.refusal.empty()

@@ -46,7 +46,8 @@ static bool loadTheSame(fir::LoadOp a, fir::LoadOp b) {
   });
 }
 
-bool ferry::isSameValue(Value a, Value b) {
+bool ferry::areComputedAlike(
+    Value a, Value b, function_ref<bool(Operation *, Operation *)> agree) {
   if (a == b)
     return true;
   auto x = dyn_cast<OpResult>(a), y = dyn_cast<OpResult>(b);
@@ -54,14 +55,21 @@ bool ferry::isSameValue(Value a, Value b) {
       a.getType() != b.getType())
     return false;
   Operation *first = x.getOwner(), *second = y.getOwner();
-  auto load = dyn_cast<fir::LoadOp>(first);
-  if (first->getName() != second->getName() || first->getNumRegions() ||
-      isa<hlfir::DeclareOp>(first) || !(load || isMemoryEffectFree(first)))
-    return false;
-  return first->getAttrDictionary() == second->getAttrDictionary() &&
-         llvm::equal(first->getOperands(), second->getOperands(),
-                     isSameValue) &&
-         (!load || loadTheSame(load, cast<fir::LoadOp>(second)));
+  return first->getName() == second->getName() &&
+         !isa<hlfir::DeclareOp>(first) &&
+         first->getAttrDictionary() == second->getAttrDictionary() &&
+         llvm::equal(
+             first->getOperands(), second->getOperands(),
+             [&](Value p, Value q) { return areComputedAlike(p, q, agree); }) &&
+         agree(first, second);
+}
+
+bool ferry::isSameValue(Value a, Value b) {
+  return areComputedAlike(a, b, [](Operation *first, Operation *second) {
+    if (auto load = dyn_cast<fir::LoadOp>(first))
+      return loadTheSame(load, cast<fir::LoadOp>(second));
+    return first->getNumRegions() == 0 && isMemoryEffectFree(first);
+  });
 }
 
 SmallVector<std::pair<Value, Value>> ferry::getOpposingSubscripts(Value a,

@@ -12,6 +12,8 @@
 
 #include "Subscripts.h"
 
+#include "ferry/Analysis/HostValues.h"
+
 #include "flang/Optimizer/Builder/HLFIRTools.h"
 #include "flang/Optimizer/Dialect/FIROpsSupport.h"
 
@@ -69,18 +71,11 @@ bool Subscripts::computeInvariance(Value value) const {
 }
 
 bool Subscripts::areEqualInvariants(Value a, Value b) const {
-  if (a == b)
-    return true;
-  auto x = dyn_cast<OpResult>(a), y = dyn_cast<OpResult>(b);
-  if (!x || !y || x.getResultNumber() != y.getResultNumber() ||
-      a.getType() != b.getType())
-    return false;
-  Operation *first = x.getOwner(), *second = y.getOwner();
   // A load from before the nest counts if nothing is written on the way in.
   auto isCurrent = [&](Operation *op) {
     Operation *nest = fir::DoLoopOp(loops.front());
     if (nest->isAncestor(op) || isMemoryEffectFree(op))
-      return !isa<hlfir::DeclareOp>(op);
+      return true;
     return isa<fir::LoadOp>(op) && op->getBlock() == nest->getBlock() &&
            std::all_of(op->getIterator(), nest->getIterator(),
                        [](Operation &between) {
@@ -88,12 +83,9 @@ bool Subscripts::areEqualInvariants(Value a, Value b) const {
                                 isMemoryEffectFree(&between);
                        });
   };
-  return first->getName() == second->getName() && isCurrent(first) &&
-         isCurrent(second) &&
-         first->getAttrDictionary() == second->getAttrDictionary() &&
-         llvm::equal(
-             first->getOperands(), second->getOperands(),
-             [&](Value p, Value q) { return areEqualInvariants(p, q); });
+  return areComputedAlike(a, b, [&](Operation *first, Operation *second) {
+    return isCurrent(first) && isCurrent(second);
+  });
 }
 
 /// What the iteration has certainly stored in the scalar that `load` reads.

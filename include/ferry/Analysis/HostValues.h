@@ -11,6 +11,12 @@ namespace ferry {
 /// Whether `op` changes no memory that existed before it.
 bool onlyReads(mlir::Operation &op);
 
+/// Whether like operations compute `a` and `b` from the same values. `agree`
+/// says whether two such operations, given equal operands, have equal results.
+bool areComputedAlike(
+    mlir::Value a, mlir::Value b,
+    llvm::function_ref<bool(mlir::Operation *, mlir::Operation *)> agree);
+
 /// Whether two values of neighbouring statements are computed alike from the
 /// same variables. Lowering repeats a designator for each mention.
 bool isSameValue(mlir::Value a, mlir::Value b);
